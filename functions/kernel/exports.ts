@@ -57,7 +57,7 @@ export interface KernelExports extends ParquetExports, ParserExports {
   keepRoughlyBetween(count: number, values: number, low: number, high: number): number;
 
   writeRowKeys(count: number, recipe: number, area: number): number;
-  packKey(start: number, end: number, key: number): number;
+  packKey(start: number, end: number, row: number): number;
   insertKeys(rows: number, count: number, table: number): void;
   moveSlots(oldStart: number, oldEnd: number, table: number): void;
   fillFilter(table: number): void;
@@ -86,7 +86,7 @@ export interface KernelExports extends ParquetExports, ParserExports {
   writeEntries(count: number, recipe: number, to: number, limit: number, length: number, keepEqual: number): number;
   entriesWritten: { value: number };
   sortScratchBytes(count: number): number;
-  sortEntries(start: number, end: number, count: number, scratch: number, latestFirst: number): void;
+  sortEntries(start: number, count: number, scratch: number, latestFirst: number): void;
   gatherEntries(index: number, count: number, to: number): number;
   startMerge(cursors: number, count: number, tree: number): void;
   mergeEntries(cursors: number, count: number, tree: number, to: number, limit: number): number;

@@ -3,7 +3,6 @@ import type { Kernel } from './kernel.ts';
 import {
   CANDIDATES,
   MARKS,
-  ROW_KEYS,
   ROW_SLOTS,
   SELECTION,
   TABLE_BYTES,
@@ -139,7 +138,7 @@ export class HashTable {
 
   #packAsFirstRow(key: Uint8Array, at: number): void {
     this.kernel.bytes.set(key, at);
-    this.kernel.call.packKey(at, at + key.length, ROW_KEYS);
+    this.kernel.call.packKey(at, at + key.length, 0);
   }
 
   #allocateSlots(capacity: number): void {

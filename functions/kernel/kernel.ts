@@ -25,9 +25,11 @@ import { undoubleQuotes } from './strict-text.ts';
 declare const WebAssembly: WebAssemblyApi;
 
 const PAGE_BYTES = 65_536;
-/** Untouched pages cost nothing, but V8 collects garbage for each growth, and for a first one of over 32 MiB. */
-const GROWTH_STEP_BYTES = 24 * MIB;
-const MAX_MEMORY_BYTES = 4 * GIB;
+/** Untouched pages cost nothing, but V8 collects garbage for each growth, unless it is the first and under 32 MiB. */
+const FIRST_SPARE_BYTES = 24 * MIB;
+const SPARE_BYTES = 256 * MIB;
+/** A page short of all, so that an address just past the end is still 32 bits. */
+const MAX_MEMORY_BYTES = 4 * GIB - PAGE_BYTES;
 
 let compiled: object | undefined;
 const idleKernels: Kernel[] = [];
@@ -80,14 +82,14 @@ export class Kernel {
         writeLiteral: (values, row, to) => to + this.bytes.write(this.literal(values, row), to >>> 0, 'latin1'),
       },
     }).exports;
-    this.#growTo(FIRST_FREE_ADDRESS);
+    this.#growTo(FIRST_FREE_ADDRESS + FIRST_SPARE_BYTES);
   }
 
   /** The memory may hold anything. It is free again when the task ends. */
   allocate(bytes: number): number {
     const address = Math.ceil(this.#free / 64) * 64;
     const end = address + bytes + PADDING;
-    if (end > this.bytes.length) this.#growTo(end);
+    if (end > this.bytes.length) this.#growToHold(end);
     this.#free = end;
     return address;
   }
@@ -115,13 +117,17 @@ export class Kernel {
     this.cellReaders.clear();
   }
 
-  #growTo(end: number): void {
-    if (end + GROWTH_STEP_BYTES >= MAX_MEMORY_BYTES) {
+  #growToHold(end: number): void {
+    if (end > MAX_MEMORY_BYTES) {
       const advice = 'Divide the keys among several runs, or name fewer columns.';
       throw new RowsiftError('LimitPassed', `The job passes the limit of 4 GiB of memory for one task. ${advice}`);
     }
+    this.#growTo(Math.min(end + SPARE_BYTES, MAX_MEMORY_BYTES));
+  }
+
+  #growTo(size: number): void {
     const { memory } = this.call;
-    memory.grow(Math.ceil((end + GROWTH_STEP_BYTES - memory.buffer.byteLength) / PAGE_BYTES));
+    memory.grow(Math.ceil((size - memory.buffer.byteLength) / PAGE_BYTES));
     this.bytes = Buffer.from(memory.buffer);
     this.words = new Uint32Array(memory.buffer);
     this.view = new DataView(memory.buffer);

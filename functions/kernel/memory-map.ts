@@ -24,8 +24,10 @@ export const CANDIDATES = MARKS + LIST_BYTES;
 export const ROW_SLOTS = CANDIDATES + LIST_BYTES;
 /** For each row, its key as a slot holds it. */
 export const ROW_KEYS = ROW_SLOTS + LIST_BYTES;
+/** For each row, its key's hash, in 64 bits. */
+export const ROW_HASHES = ROW_KEYS + 4 * LIST_BYTES;
 /** A byte for each character below U+10000, filled in as characters are met. */
-export const CHARACTER_TRAITS = ROW_KEYS + 4 * LIST_BYTES;
+export const CHARACTER_TRAITS = ROW_HASHES + 2 * LIST_BYTES;
 export const FIRST_FREE_ADDRESS = CHARACTER_TRAITS + 0x10000;
 
 export const TRAIT_KNOWN = 1;

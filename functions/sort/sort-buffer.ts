@@ -11,6 +11,7 @@ import { SegmentWriter, type TaskOutput } from './segment-writer.ts';
 export const memoryBudget = { bytes: 48 * MIB };
 
 const WRITE_BYTES = 512 * KIB;
+const SMALL_BYTES = 256 * KIB;
 
 /** Rows whose key is past this one are left out, and those equal to it unless `keepEqual`. */
 export interface KeyLimit {
@@ -56,7 +57,9 @@ export class SortBuffer {
 
   /** Lets `writeEntries` add up to `maxBytes` of entries. */
   write(maxBytes: number, writeEntries: (to: number) => { end: number; count: number }): void {
-    const start = this.#entries.reserve(this.#length + maxBytes, this.#length);
+    // Growing step by step would copy the entries to fresh pages each time, while room left untouched costs nothing.
+    const room = this.#length > SMALL_BYTES ? Math.max(this.#length, memoryBudget.bytes) : this.#length;
+    const start = this.#entries.reserve(room + maxBytes, this.#length);
     const { end, count } = writeEntries(start + this.#length);
     this.#length = (end >>> 0) - start;
     this.count += count;
@@ -125,8 +128,7 @@ export class SortBuffer {
   #sortIndex(): number {
     const { call } = this.#kernel;
     const index = this.#index.reserve(call.sortScratchBytes(this.count));
-    const start = this.#entries.address;
-    call.sortEntries(start, start + this.#length, this.count, index, Number(this.#latestFirst));
+    call.sortEntries(this.#entries.address, this.count, index, Number(this.#latestFirst));
     return index;
   }
 }

@@ -17,6 +17,10 @@ function replaceTop(heap: usize, size: u32, value: f64): void {
   store<f64>(heap + (at << 3), value);
 }
 
+function leastNear(top: f64, slack: f64): f64 {
+  return top * (top < 0 ? 1 + slack : 1 - slack) - 2 * f64.MIN_VALUE;
+}
+
 /**
  * Adds the selected rows' values, times `sign`, to the heap, and keeps the rows that come within `slack` of its top, as a
  * share of it. Their values are listed at `kept`.
@@ -30,19 +34,19 @@ export function keepNearBest(
   slack: f64,
   kept: usize,
 ): u32 {
-  let top = load<f64>(heap);
-  let best: f64 = -Infinity;
+  let least = leastNear(load<f64>(heap), slack);
+  let isAnyNear = false;
   // Backwards, since in a column that rises, as times do, only the last rows then enter the heap.
   for (let place = selectionEnd(count); place > usize(SELECTION); place -= 4) {
     const rough = sign * inline.always(roughValue(values + load<u32>(place - 4) * VALUE_BYTES));
-    if (rough > best) best = rough;
-    if (rough <= top) continue;
+    if (rough < least) continue;
+    isAnyNear = true;
+    if (rough <= load<f64>(heap)) continue;
     replaceTop(heap, size, rough);
-    top = load<f64>(heap);
+    least = leastNear(load<f64>(heap), slack);
   }
-  const least = top * (top < 0 ? 1 + slack : 1 - slack) - 2 * f64.MIN_VALUE;
   leastNearBest = least;
-  if (best < least) return 0;
+  if (!isAnyNear) return 0;
   let keptCount: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);

@@ -2,21 +2,19 @@
  * A bitmap with a bit for each byte of a text, set where a parser must stop. With it, finding the end of a string or a
  * word takes one load and no branch that depends on its length.
  */
-import { evenBytes, lineEndMask, lineEndTable, maskOf, oddBytes, toMask } from './block-masks';
-import { QUOTE, SPACE } from './bytes';
+import { equalNibbles, everyFourth, lineEndNibbles, lineEndTable, toMask, toMasks, toNibbles } from './block-masks';
+import { BACKSLASH, QUOTE, SPACE } from './bytes';
 
 /** How many bits an unaligned load of the bitmap is sure to give. */
 const WORD_BITS: usize = 56;
 /** The vectors that the loop compares with. Loaded from memory, they stay in registers through it. */
-const PATTERNS = memory.data(96, 16);
+const PATTERNS = memory.data(64, 16);
 
 function storePatterns(): void {
   v128.store(PATTERNS, i8x16.splat(i8(QUOTE)));
   v128.store(PATTERNS, i8x16.splat(i8(SPACE)), 16);
-  v128.store(PATTERNS, i8x16.splat(0x5c), 32);
+  v128.store(PATTERNS, i8x16.splat(i8(BACKSLASH)), 32);
   v128.store(PATTERNS, lineEndTable(), 48);
-  v128.store(PATTERNS, i8x16.splat(0x55), 64);
-  v128.store(PATTERNS, i8x16.splat(0x33), 80);
 }
 
 /** As signed numbers, the bytes that are not ASCII are below a space too. */
@@ -39,33 +37,28 @@ function markBlocks(start: usize, end: usize, marks: usize, bitmapBytes: usize):
   const spaces = v128.load(PATTERNS, 16);
   const backslashes = v128.load(PATTERNS, 32);
   const lineEnds = v128.load(PATTERNS, 48);
-  const oddBits = v128.load(PATTERNS, 64);
-  const lowPairs = v128.load(PATTERNS, 80);
   for (let at = start; at <= end; at += 64) {
     const a = v128.load(at);
     const b = v128.load(at + 16);
     const c = v128.load(at + 32);
     const d = v128.load(at + 48);
-    const evenLow = evenBytes(a, b);
-    const oddLow = oddBytes(a, b);
-    const evenHigh = evenBytes(c, d);
-    const oddHigh = oddBytes(c, d);
-    const t0 = evenBytes(evenLow, evenHigh);
-    const t1 = evenBytes(oddLow, oddHigh);
-    const t2 = oddBytes(evenLow, evenHigh);
-    const t3 = oddBytes(oddLow, oddHigh);
     const word = marks + (at >> 3);
     if (bitmapBytes === 0) {
-      const first = inline.always(stopsString(t0, quotes, backslashes, spaces));
-      const second = inline.always(stopsString(t1, quotes, backslashes, spaces));
-      const third = inline.always(stopsString(t2, quotes, backslashes, spaces));
-      const fourth = inline.always(stopsString(t3, quotes, backslashes, spaces));
-      store<u64>(word, inline.always(toMask(first, second, third, fourth, oddBits, lowPairs)));
+      const stops = toNibbles(
+        inline.always(stopsString(inline.always(everyFourth(a, b, c, d, 0)), quotes, backslashes, spaces)),
+        inline.always(stopsString(inline.always(everyFourth(a, b, c, d, 1)), quotes, backslashes, spaces)),
+        inline.always(stopsString(inline.always(everyFourth(a, b, c, d, 2)), quotes, backslashes, spaces)),
+        inline.always(stopsString(inline.always(everyFourth(a, b, c, d, 3)), quotes, backslashes, spaces)),
+      );
+      store<u64>(word, inline.always(toMask(stops)));
     } else {
-      const breaks = inline.always(lineEndMask(t0, t1, t2, t3, lineEnds, oddBits, lowPairs));
+      const breaks = inline.always(toMask(inline.always(lineEndNibbles(a, b, c, d, lineEnds))));
+      const masks = inline.always(
+        toMasks(inline.always(equalNibbles(a, b, c, d, spaces)), inline.always(equalNibbles(a, b, c, d, quotes))),
+      );
       store<u64>(word, breaks);
-      store<u64>(word + bitmapBytes, breaks | inline.always(maskOf(t0, t1, t2, t3, spaces, oddBits, lowPairs)));
-      store<u64>(word + 2 * bitmapBytes, breaks | inline.always(maskOf(t0, t1, t2, t3, quotes, oddBits, lowPairs)));
+      store<u64>(word + bitmapBytes, breaks | u64(i64x2.extract_lane(masks, 0)));
+      store<u64>(word + 2 * bitmapBytes, breaks | u64(i64x2.extract_lane(masks, 1)));
     }
   }
   return marks;

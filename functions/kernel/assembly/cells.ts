@@ -33,7 +33,15 @@ export function writeCell(start: usize, end: usize, shift: u32, delimiter: u32, 
   const isQuoted = needsQuotes(start, end, shift, delimiter);
   let next = to;
   if (isQuoted) store<u8>(next++, QUOTE);
-  for (let at = start; at < end; at++) {
+  let at = start;
+  for (; at < end; at += 16) {
+    const bytes = unshifted(at, shift);
+    const length = min<usize>(16, end - at);
+    if (v128.any_true(v128.and(lanesOf(bytes, QUOTE), firstLanes(length)))) break;
+    v128.store(next, bytes);
+    next += length;
+  }
+  for (; at < end; at++) {
     next = inline.always(escapeInCell(byteAt(at) - shift, next));
     store<u8>(next++, byteAt(at) - shift);
   }

@@ -16,7 +16,7 @@ import {
   TABLE_SLOTS,
 } from '../memory-map';
 import { compareKeys, copyBytes } from './bytes';
-import { isLong, LONG_ADDRESS, LONG_LENGTH, mix, rowKey, startsLong } from './row-keys';
+import { hashOf, isLong, LONG_ADDRESS, LONG_LENGTH, rowHash, rowKey, startsLong } from './row-keys';
 import { mark, selectionEnd } from './selection';
 
 /** Of a list of rows, at four bytes each: few enough that their pages stay in the processor's TLB. */
@@ -25,11 +25,6 @@ const TOUCH_STEP: usize = 4 * 128;
 /** Exported only so that the loads which warm the cache are not optimised away. */
 export let touched: u32 = 0;
 
-function hashOf(key: usize): u64 {
-  const low = load<u64>(key);
-  return inline.always(mix(low, select<u64>(0, load<u64>(key + 8), startsLong(low))));
-}
-
 /** Maps a hash to 0 up to `size` in order, so that resizing walks both tables from start to end. */
 function scaleTo(hash: u64, size: u32): u32 {
   return u32(((hash >> 32) * u64(size)) >> 32);
@@ -37,6 +32,11 @@ function scaleTo(hash: u64, size: u32): u32 {
 
 function filterBits(hash: u64): u64 {
   return (u64(1) << (hash >> 14)) | (u64(1) << (hash >> 20)) | (u64(1) << (hash >> 26));
+}
+
+/** 1 if the word has all of the hash's `filterBits`, and else 0. */
+function hasFilterBits(word: u64, hash: u64): usize {
+  return usize((word >> (hash >> 14)) & (word >> (hash >> 20)) & (word >> (hash >> 26)) & 1);
 }
 
 export function isEmpty(slot: usize): bool {
@@ -85,7 +85,7 @@ function touchSlots(table: usize, rows: usize, last: usize): void {
   const slotBytes = load<u32>(table, TABLE_SLOT_BYTES);
   for (let place = rows; place < last; place += 4) {
     const row = load<u32>(place);
-    store<u32>(ROW_SLOTS + (row << 2), start + scaleTo(inline.always(hashOf(rowKey(row))), capacity) * slotBytes);
+    store<u32>(ROW_SLOTS + (row << 2), start + scaleTo(rowHash(row), capacity) * slotBytes);
   }
   let sum: u32 = 0;
   for (let place = rows; place < last; place += 4) {
@@ -116,10 +116,9 @@ export function markFound(count: u32, table: usize): void {
   let candidatesEnd: usize = CANDIDATES;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
-    const hash = inline.always(hashOf(rowKey(row)));
+    const hash = rowHash(row);
     store<u32>(candidatesEnd, row);
-    candidatesEnd +=
-      usize((inline.always(filterBits(hash)) & ~load<u64>(filter + (scaleTo(hash, words) << 3))) === 0) << 2;
+    candidatesEnd += inline.always(hasFilterBits(load<u64>(filter + (scaleTo(hash, words) << 3)), hash)) << 2;
   }
   const slotBytes = load<u32>(table, TABLE_SLOT_BYTES);
   const start = load<u32>(table, TABLE_SLOTS);

@@ -50,7 +50,7 @@ export function readDigits(start: usize, length: u32): u64 {
 function readShort(text: u64, size: u32, decimal: u32, value: usize): bool {
   const negative = u32(u32(text & 0xff) === MINUS);
   const length = size - negative;
-  if (size > 8 || i32(length) <= 0) return false;
+  if (((size - 1) | (length - 1)) >= 8) return false;
   let digits = ((text >> u64(negative << 3)) ^ EIGHT_ZEROS) << u64(64 - (length << 3));
   const others = ((digits + ABOVE_NINE) | digits) & HIGH_BITS;
   let scale: u32 = 0;
@@ -62,7 +62,8 @@ function readShort(text: u64, size: u32, decimal: u32, value: usize): bool {
     digits = ((digits & before) << 8) | (digits & (~before << 8));
   }
   const magnitude = i64(inline.always(eightDigits(digits)));
-  inline.always(storeValue(value, select<i64>(-magnitude, magnitude, negative), scale));
+  // V8 makes a branch of `select`, and signs cannot be predicted.
+  inline.always(storeValue(value, (magnitude ^ -i64(negative)) + i64(negative), scale));
   return true;
 }
 

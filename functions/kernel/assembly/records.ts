@@ -1,18 +1,14 @@
 /*
- * Finds records and cells in strict RFC 4180 text, 64 bytes at a time.
- *
- * The first pass turns each block into bit masks, one bit a byte, and keeps a bitmap of the separators outside quotes.
- * The second walks the line ends and checks each record's cell count. CR and LF both count as line ends, so CRLF is a
- * record followed by an empty one. If anything is out of place the whole window is refused, since one stray quote
- * inverts the meaning of every byte after it.
+ * Finds records and cells in strict RFC 4180 text. It walks the line ends that `separators.ts` has listed, and checks each
+ * record's cell count. CR and LF both count as line ends, so CRLF is a record followed by an empty one. If anything is out
+ * of place the whole window is refused, since one stray quote inverts the meaning of every byte after it.
  */
-import { BATCH_ROWS, CANDIDATES, ROW_BOUNDS, SELECTION } from '../memory-map';
+import { CANDIDATES, CELL_BYTES, ROW_BOUNDS, SELECTION } from '../memory-map';
 import { PAIR_MASK } from '../suspect-layout';
-import { evenBytes, lineEndMask, lineEndTable, maskOf, oddBytes } from './block-masks';
 import { byteAt, CR, isBlank, LF, QUOTE, SPACE } from './bytes';
-import { boundsOf, endOf, selectionEnd, startOf, storeBounds } from './selection';
+import { boundsOf, selectionEnd, startOf, storeBounds } from './selection';
+import { findSeparators, REFUSED, rankAt, sawQuote, sawQuotedLineEnd } from './separators';
 
-const REFUSED: i32 = -1;
 /** How many bits an unaligned load of the bitmap is sure to give. */
 const WORD_BITS: u32 = 56;
 
@@ -20,120 +16,14 @@ const WORD_BITS: u32 = 56;
 export let indexedEnd: usize = 0;
 export let indexedLineEnds: u32 = 0;
 export let listedRows: u32 = 0;
-export let sawNonAscii: bool = false;
 
 let base: usize = 0;
 let bitmap: usize = 0;
-let sawQuote: bool = false;
-export let sawQuotedLineEnd: bool = false;
-
-/** Each bit becomes the parity of the bits up to it: set from an opening quote to just before its closing one. */
-function runningParity(bits: u64): u64 {
-  let parity = bits ^ (bits << 1);
-  parity ^= parity << 2;
-  parity ^= parity << 4;
-  parity ^= parity << 8;
-  parity ^= parity << 16;
-  return parity ^ (parity << 32);
-}
-
-/** The vectors that the first pass compares with. Loaded from memory, they stay in registers through its loop. */
-const PATTERNS = memory.data(80, 16);
-
-function storePatterns(delimiter: u32): void {
-  v128.store(PATTERNS, i8x16.splat(i8(delimiter)));
-  v128.store(PATTERNS, i8x16.splat(i8(QUOTE)), 16);
-  v128.store(PATTERNS, lineEndTable(), 32);
-  v128.store(PATTERNS, i8x16.splat(0x55), 48);
-  v128.store(PATTERNS, i8x16.splat(0x33), 64);
-}
-
-/**
- * Returns the number of line ends outside quotes, or REFUSED. ROW_BOUNDS gets the offset of each, and the number of
- * separators up to it, until the second pass puts the rows' bounds in their place.
- */
-function findSeparators(start: usize, length: u32): i32 {
-  const delimiters = v128.load(PATTERNS);
-  const quotes = v128.load(PATTERNS, 16);
-  const lineEnds = v128.load(PATTERNS, 32);
-  const oddBits = v128.load(PATTERNS, 48);
-  const lowPairs = v128.load(PATTERNS, 64);
-  const bitmapStart = bitmap;
-  let allBytes = i8x16.splat(0);
-  let insideBefore: u64 = 0;
-  let edgeBefore: u64 = 1;
-  let closingBefore: u64 = 0;
-  let misplaced: u64 = 0;
-  let anyInside: u64 = 0;
-  let quotedBreaks: u64 = 0;
-  let rank: u32 = 0;
-  let found: u32 = 0;
-
-  for (let offset: u32 = 0; offset < length && found < u32(BATCH_ROWS); offset += 64) {
-    const a = v128.load(start + offset);
-    const b = v128.load(start + offset + 16);
-    const c = v128.load(start + offset + 32);
-    const d = v128.load(start + offset + 48);
-    allBytes = v128.or(allBytes, v128.or(v128.or(a, b), v128.or(c, d)));
-    const evenLow = evenBytes(a, b);
-    const oddLow = oddBytes(a, b);
-    const evenHigh = evenBytes(c, d);
-    const oddHigh = oddBytes(c, d);
-    const t0 = evenBytes(evenLow, evenHigh);
-    const t1 = evenBytes(oddLow, oddHigh);
-    const t2 = oddBytes(evenLow, evenHigh);
-    const t3 = oddBytes(oddLow, oddHigh);
-    const quote = inline.always(maskOf(t0, t1, t2, t3, quotes, oddBits, lowPairs));
-    const delimiter = inline.always(maskOf(t0, t1, t2, t3, delimiters, oddBits, lowPairs));
-    const lineEnd = inline.always(lineEndMask(t0, t1, t2, t3, lineEnds, oddBits, lowPairs));
-
-    const inside = inline.always(runningParity(quote)) ^ insideBefore;
-    const edge = quote | delimiter | lineEnd;
-    const closing = quote & ~inside;
-    let wrong = (quote & inside & ~((edge << 1) | edgeBefore)) | (((closing << 1) | closingBefore) & ~edge);
-    let breaks = lineEnd & ~inside;
-    if (length - offset < 64) {
-      const valid = (u64(1) << u64(length - offset)) - 1;
-      wrong &= valid;
-      breaks &= valid;
-    }
-    misplaced |= wrong;
-    anyInside |= inside;
-    quotedBreaks |= lineEnd & inside;
-    insideBefore = u64(i64(inside) >> 63);
-    edgeBefore = edge >> 63;
-    closingBefore = closing >> 63;
-
-    const separators = (delimiter | lineEnd) & ~inside;
-    store<u64>(bitmapStart + (offset >> 3), separators);
-    // The first is stored even where there is none, which spares a branch that cannot be predicted.
-    let rest = breaks & (breaks - 1);
-    inline.always(storeLineEnd(found, offset, breaks, separators, rank));
-    found += u32(breaks !== 0);
-    if (rest !== 0) {
-      do {
-        inline.always(storeLineEnd(found++, offset, rest, separators, rank));
-        rest &= rest - 1;
-      } while (rest !== 0);
-    }
-    rank += u32(popcnt(separators));
-  }
-
-  sawNonAscii = i8x16.bitmask(allBytes) !== 0;
-  sawQuote = anyInside !== 0;
-  sawQuotedLineEnd = quotedBreaks !== 0;
-  return misplaced === 0 ? i32(found) : REFUSED;
-}
-
-/** For the first of a block's `breaks`. `rank` counts the separators before the block. */
-function storeLineEnd(index: u32, offset: u32, breaks: u64, separators: u64, rank: u32): void {
-  storeBounds(ROW_BOUNDS, index, offset + u32(ctz(breaks)), rank + u32(popcnt(separators & (breaks ^ (breaks - 1)))));
-}
 
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * `scratch` needs an eighth of the window's size. Rows whose start is marked in `firstPairs` are listed in CANDIDATES.
+ * `scratch` needs a fifth of the window's size and 64 bytes. Rows whose start is marked in `firstPairs` are listed in CANDIDATES.
  */
 export function indexRecords(
   start: usize,
@@ -145,11 +35,10 @@ export function indexRecords(
   cellCount: u32,
   firstPairs: usize,
 ): i32 {
-  const length = u32(end - start);
   base = start;
   bitmap = scratch;
-  storePatterns(delimiter);
-  const found = findSeparators(start, length);
+  const ranks = scratch + ((end - start) >> 3) + 16;
+  const found = findSeparators(start, end, delimiter, scratch, ranks);
   if (found === REFUSED || (sawQuote && !quoting)) return REFUSED;
 
   let rows: u32 = 0;
@@ -158,16 +47,16 @@ export function indexRecords(
   let rankAtNext: u32 = 0;
   let listed: usize = CANDIDATES;
   for (let index: u32 = 0; index < u32(found); index++) {
-    const lineEnd = boundsOf(ROW_BOUNDS, index);
+    const lineEnd = load<u32>(ROW_BOUNDS + index * CELL_BYTES);
     const rowStart = next;
-    let rowEnd = start + startOf(lineEnd);
+    let rowEnd = start + lineEnd;
     next = rowEnd + 1;
     if (rowEnd === rowStart) {
       rankAtNext++;
       if (index > 0 && byteAt(rowEnd - 1) === CR && byteAt(rowEnd) === LF) lineEnds--;
       continue;
     }
-    const rank = u32(endOf(lineEnd));
+    const rank = inline.always(rankAt(scratch, ranks, lineEnd));
     const cells = rank - rankAtNext;
     rankAtNext = rank;
 

@@ -1,5 +1,6 @@
 /*
- * Gives each selected row its key in the 16 bytes that a table's slot holds, so that most lookups touch one cache line.
+ * Gives each selected row its key in the 16 bytes that a table's slot holds, so that most lookups touch one cache line,
+ * and its hash.
  * A short key is there whole, padded with zeros. A long one is a marker, a hash, its length and its address.
  */
 import {
@@ -10,6 +11,7 @@ import {
   PART_BYTES,
   PART_END,
   PART_TEXT_KEY,
+  ROW_HASHES,
   ROW_KEYS,
   SELECTION,
   TEXT_END,
@@ -37,22 +39,41 @@ export function rowKey(row: u32): usize {
   return ROW_KEYS + (row << 4);
 }
 
-export function mix(low: u64, high: u64): u64 {
+function mix(low: u64, high: u64): u64 {
   const spread = (low ^ rotl<u64>(high * MULTIPLIER, 32)) * MULTIPLIER;
   return (spread ^ (spread >> 32)) * MULTIPLIER;
 }
 
-/** Stores the key from `start` to `end` at `key`, and returns where the next key may be written. */
-export function packKey(start: usize, end: usize, key: usize): usize {
+/** Of a key as a slot holds it. A long key's address is no part of it. */
+export function hashOf(key: usize): u64 {
+  const low = load<u64>(key);
+  return inline.always(mix(low, select<u64>(0, load<u64>(key + 8), startsLong(low))));
+}
+
+export function rowHash(row: u32): u64 {
+  return load<u64>(ROW_HASHES + (row << 3));
+}
+
+/** `hashed` is the key's second half, or zero if it is long. */
+function storeKey(row: u32, key: v128, hashed: u64): void {
+  v128.store(rowKey(row), key);
+  store<u64>(ROW_HASHES + (row << 3), inline.always(mix(u64(i64x2.extract_lane(key, 0)), hashed)));
+}
+
+function storeShortKey(row: u32, key: v128): void {
+  inline.always(storeKey(row, key, u64(i64x2.extract_lane(key, 1))));
+}
+
+/** Makes the bytes from `start` to `end` the row's key, and returns where the next key may be written. */
+export function packKey(start: usize, end: usize, row: u32): usize {
   v128.store(end, i8x16.splat(0));
   if (end - start <= 16 && !isLong(start)) {
-    v128.store(key, v128.load(start));
+    inline.always(storeShortKey(row, v128.load(start)));
     return start;
   }
   let hash: u64 = 0;
   for (let at = start; at < end; at += 16) hash = mix(load<u64>(at) ^ rotl<u64>(hash, 29), load<u64>(at + 8));
-  store<u64>(key, hash | LONG_MARKER);
-  store<u64>(key + LONG_LENGTH, u64(end - start) | (u64(start) << 32));
+  inline.always(storeKey(row, i64x2(hash | LONG_MARKER, u64(end - start) | (u64(start) << 32)), 0));
   return end;
 }
 
@@ -83,7 +104,7 @@ function writePlainKeys(count: u32, cells: usize, area: usize): usize {
   let free = area;
   // Rows of an added column often share one cell, whose key need be made only once.
   let lastBounds: u64 = u64.MAX_VALUE;
-  let lastKey: usize = 0;
+  let lastRow: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
     const bounds = boundsOf(cells, row);
@@ -98,19 +119,20 @@ function writePlainKeys(count: u32, cells: usize, area: usize): usize {
       const lanes = v128.load(pattern);
       // As signed bytes, spaces, quotes and all that is not ASCII are at most a quote.
       if (!v128.any_true(v128.andnot(lanes, i8x16.gt_s(bytes, quotes)))) {
-        v128.store(rowKey(row), i8x16.add(v128.and(bytes, lanes), v128.load(pattern + 16)));
+        inline.always(storeShortKey(row, i8x16.add(v128.and(bytes, lanes), v128.load(pattern + 16))));
         continue;
       }
     }
     if (bounds === lastBounds) {
-      v128.store(rowKey(row), v128.load(lastKey));
+      v128.store(rowKey(row), v128.load(rowKey(lastRow)));
+      store<u64>(ROW_HASHES + (row << 3), rowHash(lastRow));
       continue;
     }
     lastBounds = bounds;
-    lastKey = rowKey(row);
+    lastRow = row;
     const end = inline.always(writeText(bounds, free, 0));
     store<u8>(end, TEXT_END);
-    free = inline.always(packKey(free, end + 1, rowKey(row)));
+    free = inline.always(packKey(free, end + 1, row));
   }
   return free;
 }
@@ -123,7 +145,7 @@ export function writeRowKeys(count: u32, recipe: usize, area: usize): usize {
   let free = area;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
-    free = packKey(free, writeKey(recipe, row, free), rowKey(row));
+    free = packKey(free, writeKey(recipe, row, free), row);
   }
   return free;
 }

@@ -12,8 +12,7 @@ const GOES_ON: usize = 8;
 /** A bucket with more items than this is divided again. A smaller one gets an insertion sort. */
 const SMALL_BUCKET: usize = 20;
 const MAX_BUCKETS: u32 = 2048;
-const ITEMS_A_CALL = 128;
-const GATHER_STEP: usize = ITEMS_A_CALL * ITEM_BYTES;
+const STEP_BYTES: usize = 128 * ITEM_BYTES;
 
 /** Buckets that wait to be divided: each one's start, its end, and how many bytes of key its items have passed over. */
 const WAITING_BYTES: usize = 12;
@@ -72,19 +71,32 @@ function sortOrWait(start: usize, end: usize, passed: usize): void {
   }
 }
 
+/** V8 optimises a function only between calls, so a long pass is made of many. */
+function inSteps(pass: (start: usize, end: usize) => void, start: usize, end: usize): void {
+  for (let from = start; from < end; from += STEP_BYTES) pass(from, min(end, from + STEP_BYTES));
+}
+
+/** Widens LEAST and GREATEST to take in these items. */
+function spanItems(start: usize, end: usize): void {
+  let least = v128.load(LEAST);
+  let greatest = v128.load(GREATEST);
+  for (let item = start; item < end; item += ITEM_BYTES) {
+    const bytes = v128.load(item);
+    least = i8x16.min_u(least, bytes);
+    greatest = i8x16.max_u(greatest, bytes);
+  }
+  v128.store(LEAST, least);
+  v128.store(GREATEST, greatest);
+}
+
 /**
  * Sets the weights, and returns how many buckets they make. Bytes that all items share count for nothing, and a byte
  * that is always a digit makes only ten buckets, so one pass can often take several bytes.
  */
 function chooseWeights(start: usize, end: usize): u32 {
-  let least = v128.load(start);
-  let greatest = least;
-  for (let item = start; item < end; item += ITEM_BYTES) {
-    least = i8x16.min_u(least, v128.load(item));
-    greatest = i8x16.max_u(greatest, v128.load(item));
-  }
-  v128.store(LEAST, least);
-  v128.store(GREATEST, greatest);
+  v128.store(LEAST, v128.load(start));
+  v128.store(GREATEST, v128.load(start));
+  inSteps(spanItems, start, end);
   const most = min(MAX_BUCKETS, u32(2 * ((end - start) / ITEM_BYTES)));
   let count: u32 = 1;
   let taken: u32 = 0;
@@ -108,8 +120,30 @@ function bucketOf(aboveLeast: v128, lowWeights: v128, highWeights: v128): usize 
   return buckets + ((i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1)) << 2);
 }
 
-/** Exported so that it is not inlined: V8 optimises a function only between calls, and a sort may be called once. */
-export function divideItems(start: usize, end: usize, passed: usize): void {
+function countItems(start: usize, end: usize): void {
+  const least = v128.load(LEAST);
+  const low = v128.load(WEIGHTS);
+  const high = v128.load(WEIGHTS, 16);
+  for (let item = start; item < end; item += ITEM_BYTES) {
+    const bucket = inline.always(bucketOf(i8x16.sub(v128.load(item), least), low, high));
+    store<u32>(bucket, load<u32>(bucket) + ITEM_BYTES);
+  }
+}
+
+function placeItems(start: usize, end: usize): void {
+  const least = v128.load(LEAST);
+  const low = v128.load(WEIGHTS);
+  const high = v128.load(WEIGHTS, 16);
+  for (let item = start; item < end; item += ITEM_BYTES) {
+    const bytes = v128.load(item);
+    const bucket = inline.always(bucketOf(i8x16.sub(bytes, least), low, high));
+    const place = load<u32>(bucket);
+    v128.store(place, bytes);
+    store<u32>(bucket, place + ITEM_BYTES);
+  }
+}
+
+function divideItems(start: usize, end: usize, passed: usize): void {
   const count = chooseWeights(start, end);
   if (count === 1) {
     if (load<u8>(start, GOES_ON) === 0) return;
@@ -118,26 +152,15 @@ export function divideItems(start: usize, end: usize, passed: usize): void {
     sortOrWait(start, end, further);
     return;
   }
-  const least = v128.load(LEAST);
-  const low = v128.load(WEIGHTS);
-  const high = v128.load(WEIGHTS, 16);
   const bucketsEnd = buckets + (count << 2);
   memory.fill(buckets, 0, count << 2);
-  for (let item = start; item < end; item += ITEM_BYTES) {
-    const bucket = inline.always(bucketOf(i8x16.sub(v128.load(item), least), low, high));
-    store<u32>(bucket, load<u32>(bucket) + ITEM_BYTES);
-  }
+  inSteps(countItems, start, end);
   for (let bucket = buckets, place = start + toSpare; bucket < bucketsEnd; bucket += 4) {
     const size = load<u32>(bucket);
     store<u32>(bucket, place);
     place += size;
   }
-  for (let item = start; item < end; item += ITEM_BYTES) {
-    const bucket = inline.always(bucketOf(i8x16.sub(v128.load(item), least), low, high));
-    const place = load<u32>(bucket);
-    v128.store(place, v128.load(item));
-    store<u32>(bucket, place + ITEM_BYTES);
-  }
+  inSteps(placeItems, start, end);
   memory.copy(start, start + toSpare, end - start);
   for (let bucket = buckets, from = start; bucket < bucketsEnd; bucket += 4) {
     const to = usize(load<u32>(bucket)) - toSpare;
@@ -146,13 +169,20 @@ export function divideItems(start: usize, end: usize, passed: usize): void {
   }
 }
 
-/** Makes the items of the next few entries, and returns the first entry left. Exported as `divideItems` is. */
-export function storeItems(start: usize, end: usize, firstItem: usize, step: isize): usize {
-  let entry = start;
-  for (let index = 0; index < ITEMS_A_CALL && entry < end; index++, entry = inline.always(entryEnd(entry))) {
-    inline.always(storeItem(firstItem + step * index, entry, 0));
+/** The entry that `storeItems` has come to, the item that it gets, and the way to the item after. */
+let nextEntry: usize = 0;
+let nextItem: usize = 0;
+let itemStep: isize = 0;
+
+function storeItems(start: usize, end: usize): void {
+  let entry = nextEntry;
+  let item = nextItem;
+  for (let done = start; done < end; done += ITEM_BYTES, item += itemStep) {
+    inline.always(storeItem(item, entry, 0));
+    entry = inline.always(entryEnd(entry));
   }
-  return entry;
+  nextItem = item;
+  nextEntry = entry;
 }
 
 /** How much `scratch` a sort needs. */
@@ -161,11 +191,12 @@ export function sortScratchBytes(count: u32): usize {
 }
 
 /** Leaves the sorted index at the start of `scratch`. Equal keys keep their order, or its reverse with `latestFirst`. */
-export function sortEntries(start: usize, end: usize, count: u32, scratch: usize, latestFirst: bool): void {
+export function sortEntries(start: usize, count: u32, scratch: usize, latestFirst: bool): void {
   const size: usize = count * ITEM_BYTES;
-  const step: isize = latestFirst ? -ITEM_BYTES : ITEM_BYTES;
-  let item = latestFirst ? scratch + size - ITEM_BYTES : scratch;
-  for (let entry = start; entry < end; item += step * ITEMS_A_CALL) entry = storeItems(entry, end, item, step);
+  nextEntry = start;
+  nextItem = latestFirst ? scratch + size - ITEM_BYTES : scratch;
+  itemStep = latestFirst ? -ITEM_BYTES : ITEM_BYTES;
+  inSteps(storeItems, 0, size);
   toSpare = size;
   buckets = scratch + 2 * size;
   const waiting = buckets + 4 * MAX_BUCKETS;
@@ -179,27 +210,27 @@ export function sortEntries(start: usize, end: usize, count: u32, scratch: usize
 
 /** Exported only so that the loads which warm the cache are not optimised away. */
 export let warmed: u32 = 0;
+let gathered: usize = 0;
 
-/** The entries lie far apart, so all are touched first, in a loop whose loads can overlap. Exported as `divideItems` is. */
-export function gatherItems(start: usize, end: usize, to: usize): usize {
+/** The entries lie far apart, so all are touched first, in a loop whose loads can overlap. */
+function gatherItems(start: usize, end: usize): void {
   let sum: u32 = 0;
   for (let item = start; item < end; item += ITEM_BYTES) {
     const entry: usize = load<u32>(item, ITEM_ADDRESS);
     sum += load<u32>(entry) + load<u32>(entry + 44);
   }
   warmed = sum;
-  let next = to;
+  let next = gathered;
   for (let item = start; item < end; item += ITEM_BYTES) {
     const entry: usize = load<u32>(item, ITEM_ADDRESS);
     next = inline.always(copyBytes(entry, entryEnd(entry), next));
   }
-  return next;
+  gathered = next;
 }
 
 /** Copies the entries of an index's first `count` items, in order, and returns where they end. */
 export function gatherEntries(index: usize, count: u32, to: usize): usize {
-  const end = index + count * ITEM_BYTES;
-  let next = to;
-  for (let item = index; item < end; item += GATHER_STEP) next = gatherItems(item, min(end, item + GATHER_STEP), next);
-  return next;
+  gathered = to;
+  inSteps(gatherItems, index, index + count * ITEM_BYTES);
+  return gathered;
 }

@@ -14,8 +14,9 @@ import {
   WEIGHT_FOREIGN,
 } from '../suspect-layout';
 import { byteAt } from './bytes';
-import { indexedEnd, kindOfStart, listedRows, sawQuotedLineEnd } from './records';
+import { indexedEnd, kindOfStart, listedRows } from './records';
 import { boundsOf, endOf, startOf } from './selection';
+import { sawQuotedLineEnd } from './separators';
 
 /** Whether the bytes' weights add up as those of the header or a title do. No order of the cells changes that sum. */
 export function mayRepeatTop(start: usize, end: usize, profile: usize): bool {

@@ -208,7 +208,7 @@ export class BatchReader {
   #index(format: TableFormat, start: number, limit: number, quoting: boolean, cellCount: number): boolean {
     this.#suspects.open(format);
     const { firstPairs } = this.#suspects;
-    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 8) + 64);
+    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 5) + 64);
     const delimiter = delimiterByte(format);
     const { call } = this.#kernel;
     const count = call.indexRecords(

@@ -95,24 +95,28 @@ export class SpanScanner {
     const from = range.startsMidFile ? (range.from ?? this.#guess()) : 'record';
     this.#span = { from, to: 'record', otherFrom: from === 'record' ? 'quotes' : 'record', lineEnds: 0 };
     if (from === 'quotes') await this.#skipOpenRecord();
-    while (!this.#isPastSpan && !this.#span.stop) {
-      if (window.isLow) await window.fill();
-      const limit = Math.min(this.#heldBack(), this.#rangeEnd, window.start + WINDOW_BYTES);
-      const { end, lineEnds } = this.#reader.read(range.format, window.start, limit);
-      if (end === window.start) await this.#scanOneRecord();
-      else {
-        const shift = range.offset + window.position - window.start;
-        const reader = this.#reader;
-        reader.batch.places = {
-          startOf: (row) => reader.originOf(row) + shift,
-          endOf: (row) => reader.endOf(row) + shift,
-        };
-        await this.#deliver(window.start, end, this.#span.lineEnds);
-        this.#advance(end, 'record', lineEnds);
-      }
-      sink.progress?.(Math.min(window.position, range.end));
-    }
+    await this.#scanRecords();
     return this.#span;
+  }
+
+  /** The work of a batch is in functions that do not wait, as V8 takes long to optimise a large one that does. */
+  async #scanRecords(): Promise<void> {
+    while (!this.#isPastSpan && !this.#span.stop) {
+      if (this.#window.isLow) await this.#window.fill();
+      await this.#scanBatch();
+      this.#sink.progress?.(Math.min(this.#window.position, this.#range.end));
+    }
+  }
+
+  #scanBatch(): Promise<void> {
+    const window = this.#window;
+    const reader = this.#reader;
+    const limit = Math.min(this.#heldBack(), this.#rangeEnd, window.start + WINDOW_BYTES);
+    const { end, lineEnds } = reader.read(this.#range.format, window.start, limit);
+    if (end === window.start) return this.#scanOneRecord();
+    const shift = this.#range.offset + window.position - window.start;
+    reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
+    return this.#deliver(window.start, end, this.#span.lineEnds).then(() => this.#advance(end, 'record', lineEnds));
   }
 
   get #rangeEnd(): number {
