@@ -7,7 +7,7 @@ import { kindOf, readValue } from '../../../values/values.ts';
 import type { FormatRequest } from '../../format-request.ts';
 import { dropByLabel } from './faults.ts';
 import { columnKeysOf, holdsNames } from './find/names.ts';
-import type { SampleRecords } from './find/sample-records.ts';
+import type { SampleRecord, SampleRecords } from './find/sample-records.ts';
 import type { Sum, TableFormat } from './format.ts';
 import { lineAt, lineExcerpt } from './lines.ts';
 import { RecordReader } from './record-reader.ts';
@@ -69,25 +69,24 @@ function findSums(data: Buffer, format: TableFormat, values: ValueColumn[]): Pic
 /** The scan and `totalsRow` know of one total. Where joined files each end in their own, only `where` drops them all. */
 export function checkInnerTotals(
   records: SampleRecords,
-  firstRow: number,
+  header: SampleRecord,
   format: TableFormat,
   request: FormatRequest,
 ): void {
   const { bytes } = records;
-  const header = records.at(firstRow - 1);
-  if (!header || !format.top?.names || !bytes.includes(records.rawText(header), header.next)) return;
+  if (!format.top?.names || !bytes.includes(header.rawText, header.next)) return;
   const keys = columnKeysOf(format.top.names);
   let lastRow = header;
-  for (const record of records.from(firstRow)) {
-    const isJoint = holdsNames(records, record, keys);
-    const [drop] = isJoint ? dropByLabel(Buffer.from(records.rawText(lastRow)), undefined, format, request) : [];
+  for (const record of records.from(header.index + 1)) {
+    const isJoint = holdsNames(record, keys);
+    const [drop] = isJoint ? dropByLabel(Buffer.from(lastRow.rawText), undefined, format, request) : [];
     if (drop) {
-      const problem = `${request.file}, line ${records.lineOf(lastRow)}: this total ends one of several joined files.`;
+      const problem = `${request.file}, line ${lastRow.linesAbove + 1}: this total ends one of several joined files.`;
       const keep = formatFix(false, { totalsRow: false });
       const fixes = request.keyNames ? [{ keys: { ...(drop.keys as Fix), ...keep } }] : [{ ...drop, ...keep }];
       throw question(problem, fixes, { excerpt: lineExcerpt(bytes, lastRow.start) });
     }
-    if (!records.startsWithHash(record) && !isFootnote(records.texts(record), format)) lastRow = record;
+    if (!record.startsWithHash && !isFootnote(record.texts, format)) lastRow = record;
   }
 }
 

@@ -1,118 +1,116 @@
 /*
- * A file's format, found from a sample in four steps: the preamble, the delimiter, the table's top, the shape of its rows.
- * Where a step is left with several readings, they are the fixes of a question. Faults in the rows are left to the scan.
+ * A file's format, found from a sample in three steps: the delimiter, the table's top, the shape of its rows. A step
+ * lists its few readings, strikes out those that the job or the sample contradicts, and counts what is left. One is the
+ * answer, and several are the fixes of a question. Faults in the rows are left to the scan.
  */
 import { RowsiftError } from '../../../../errors.ts';
 import { MAX_COLUMNS, MAX_RECORD_BYTES, RECORD_LIMIT } from '../../../../limits.ts';
 import type { Sample } from '../../../codecs/unpack.ts';
-import { formatQuestion } from '../../../format-question.ts';
+import { type FormatPatch, formatQuestion } from '../../../format-question.ts';
 import type { FormatRequest } from '../../../format-request.ts';
 import { faultAt } from '../../../input-format.ts';
-import { HEAD_ROWS } from '../../../table-sample.ts';
+import { HEAD_ROWS, type TableSample } from '../../../table-sample.ts';
 import { describeStop, quotePatches } from '../faults.ts';
 import type { TableFormat } from '../format.ts';
 import { hashLinesOf, topOf } from '../joined-files.ts';
 import { countLineEnds, lineExcerpt, wholeLines } from '../lines.ts';
 import { checkInnerTotals } from '../sampled-totals.ts';
-import { divideSample, suitsOneColumn } from './find-delimiter.ts';
-import { type Ask, findTop, startingAt } from './find-top.ts';
-import { withFlowLogOptions } from './flow-logs.ts';
-import { startsWithName, usedNames } from './names.ts';
-import { type Preamble, readPreamble } from './preamble.ts';
-import { isDivided, type SampleRecord, SampleRecords } from './sample-records.ts';
-import { SampledTable } from './sampled-table.ts';
-import { findShape } from './table-shape.ts';
-
-/** Where a file's rows start, and what stands above them. */
-interface Start {
-  firstRow: number;
-  dataStart: number;
-  titlesEnd: number;
-  /** The file's own names. */
-  header: string[] | undefined;
-}
+import { findDelimiter } from './find-delimiter.ts';
+import { findShape } from './find-shape.ts';
+import { findTop, startingAt } from './find-top.ts';
+import { holdsAnyName, suitsOneColumn, usedNames } from './names.ts';
+import { readPreamble } from './preamble.ts';
+import type { Doubt } from './readings.ts';
+import { isDivided, SampleRecords } from './sample-records.ts';
+import { sampledTable } from './sampled-table.ts';
 
 /** A header and two rows, or three rows. */
 const ENOUGH_RECORDS = 3;
+const BROKEN_HEADER = { problem: 'the header has text after a closing quote.', patches: quotePatches() };
 
-export function findFormat(sample: Sample, asked: FormatRequest): SampledTable | 'empty' | 'needs-more' {
-  const request = withFlowLogOptions(asked, sample.bytes);
-  const { file, options } = request;
+export function findFormat(sample: Sample, request: FormatRequest): TableSample<TableFormat> | 'empty' | 'needs-more' {
   const bytes = sample.isWhole ? sample.bytes : wholeLines(sample.bytes);
   // The lines so far may all be titles, if a long one takes up most of the sample.
   if (2 * bytes.length < sample.bytes.length && sample.bytes.length <= MAX_RECORD_BYTES) return 'needs-more';
-  const preamble = readPreamble(bytes, sample.isWhole, request);
+  const clues = readPreamble(bytes, sample.isWhole, request);
+  const { file, options, fields, preambleEnd } = clues;
   const dialect = { delimiter: undefined, quote: options.quote ?? true, backslash: options.escape !== undefined };
-  const lines = new SampleRecords(bytes, preamble.end, { ...dialect, hashLines: hashLinesOf('', options.comment) });
-  const records = divideSample(lines, preamble, request);
-  if (!records.at(ENOUGH_RECORDS - 1)) {
-    checkLastRecord(sample, records, request);
-    if (!sample.isWhole && records.end <= MAX_RECORD_BYTES) return 'needs-more';
-    if (!sample.isWhole && !records.at(0)) {
-      throw new RowsiftError('LimitPassed', `${file} has no record within ${RECORD_LIMIT}. Remove its empty lines.`);
-    }
-    if (!records.at(0) && !preamble.names) return 'empty';
-  }
+  const lines = new SampleRecords(bytes, preambleEnd, { ...dialect, hashLines: hashLinesOf('', options.comment) });
+
+  const records = findDelimiter(lines, clues);
+  if (!records.at(ENOUGH_RECORDS - 1) && needsMore(sample, records, clues)) return 'needs-more';
+  if (!records.at(0) && !fields) return 'empty';
   checkWidth(records.at(0)?.cellCount ?? 0, file);
 
-  const rivals = mayBeLines(records, lines, request) ? [{ delimiter: false as const }] : [];
-  const ask: Ask = (record, problem, patches) => {
-    const place = `${file}, line ${records.lineOf(record)}`;
-    return formatQuestion(request, `${place}: ${problem}`, [...patches, ...rivals], lineExcerpt(bytes, record.start));
-  };
-  const { firstRow, dataStart, titlesEnd, header } = findStart(records, preamble, request, ask);
-  const shape = findShape(records, firstRow, header, request, ask);
+  const top = fields ? undefined : findTop(records, clues);
+  if (top && 'doubted' in top) throw ask(top, records, clues);
+  const header = top?.isHeader ? top.record : undefined;
+  if (header?.hasTextAfterQuote) throw ask({ doubted: header, ...BROKEN_HEADER }, records, clues);
+  const names = fields ?? header?.texts;
+  const firstRow = header ? header.index + 1 : 0;
+
+  const shape = findShape(records, firstRow, names, clues);
+  if ('doubted' in shape) throw ask(shape, records, clues);
   checkWidth(Math.max(...shape.cellCounts), file);
-  const above = bytes.toString('utf8', 0, titlesEnd);
+
+  const titlesEnd = top?.record.start ?? preambleEnd;
+  const dataStart = header?.next ?? titlesEnd;
+  const [above, headerLine] = [bytes.toString('utf8', 0, titlesEnd), bytes.toString('utf8', titlesEnd, dataStart)];
   const { delimiter = ',' } = records.dialect;
-  const firstFitting = records.indexWhere((row) => row.cellCount >= shape.width, 0, HEAD_ROWS);
   const format: TableFormat = {
     ...records.dialect,
     ...shape,
-    names: options.columns ?? header?.slice(0, shape.width),
+    names: options.columns ?? names?.slice(0, shape.width),
     dataStart,
     linesBeforeData: countLineEnds(bytes, dataStart),
     totalsRow: options.totalsRow,
-    top:
-      shape.width > 1 && (header || titlesEnd > 0)
-        ? topOf(above, bytes.toString('utf8', titlesEnd, dataStart), header)
-        : undefined,
+    top: shape.width > 1 && dataStart > 0 ? topOf(above, headerLine, names) : undefined,
     hashLines: hashLinesOf(above, options.comment),
     // Writers that use other delimiters often leave quotes as they are.
     doubtsQuotes: shape.width > 1 && options.quote === undefined && delimiter !== ',' && delimiter !== ';',
-    rivals: header ? undefined : [...(firstFitting ? startingAt(records, firstFitting) : []), ...rivals],
+    rivals: names ? undefined : [...belowNarrowRecords(records, shape.width), ...asOneColumn(records, clues)],
   };
-  if (options.totalsRow !== false && header) checkInnerTotals(records, firstRow, format, request);
-  return new SampledTable(format, records, firstRow, sample.isWhole);
+  if (options.totalsRow !== false && header) checkInnerTotals(records, header, format, clues);
+  return sampledTable(format, records, firstRow, sample.isWhole);
 }
 
-/** Whether whole lines are worth offering in a question about the table: some are undivided, or they may be keys. */
-function mayBeLines(records: SampleRecords, lines: SampleRecords, request: FormatRequest): boolean {
-  if (records === lines || request.options.delimiter || !suitsOneColumn(request)) return false;
-  if (usedNames(request, 1).length > 0) return startsWithName(lines, request);
-  const isWhole = (record: SampleRecord): boolean => !isDivided(record) && !records.startsWithHash(record);
-  return request.keyNames !== undefined || records.from(0, HEAD_ROWS).some(isWhole);
+function ask({ doubted, problem, patches }: Doubt, records: SampleRecords, request: FormatRequest): RowsiftError {
+  const place = `${request.file}, line ${doubted.linesAbove + 1}`;
+  const offered = [...patches, ...asOneColumn(records, request)];
+  return formatQuestion(request, `${place}: ${problem}`, offered, lineExcerpt(records.bytes, doubted.start));
 }
 
-function findStart(records: SampleRecords, preamble: Preamble, request: FormatRequest, ask: Ask): Start {
-  if (preamble.names) return { firstRow: 0, dataStart: preamble.end, titlesEnd: preamble.end, header: preamble.names };
-  const { index, isHeader } = findTop(records, request, ask);
-  const top = records.at(index) as SampleRecord;
-  if (!isHeader) return { firstRow: index, dataStart: top.start, titlesEnd: top.start, header: undefined };
-  if (top.hasTextAfterQuote) throw ask(top, 'the header has text after a closing quote.', quotePatches());
-  return { firstRow: index + 1, dataStart: top.next, titlesEnd: top.start, header: records.texts(top) };
+/** Above rows with no header, narrower records may be titles. */
+function belowNarrowRecords(records: SampleRecords, width: number): FormatPatch[] {
+  const fitting = records.from(0, HEAD_ROWS).find((row) => row.cellCount >= width);
+  return fitting && fitting.index > 0 ? startingAt(records, fitting) : [];
 }
 
-/** With so few records before it, one that never ends leaves nothing to find the format from. */
-function checkLastRecord(sample: Sample, { end, endsInOpenQuote }: SampleRecords, request: FormatRequest): void {
-  const isTooLong = sample.bytes.length - end > MAX_RECORD_BYTES + 1;
-  if (!isTooLong && !(endsInOpenQuote && sample.isWhole)) return;
-  const longReason = endsInOpenQuote ? 'long-open-quote' : 'long-record';
-  const fault = {
-    ...describeStop(isTooLong ? longReason : 'open-quote', request),
-    excerpt: lineExcerpt(sample.bytes, end),
-  };
-  throw faultAt(request.file, countLineEnds(sample.bytes, end) + 1, fault);
+/** Whole lines are worth offering in a question about the table if some are undivided, or if they may be keys. */
+function asOneColumn(records: SampleRecords, request: FormatRequest): FormatPatch[] {
+  if (!records.dialect.delimiter || request.options.delimiter || !suitsOneColumn(request)) return [];
+  const mayBeList =
+    usedNames(request).length > 0
+      ? holdsAnyName(records.dividedBy(undefined).at(0), request)
+      : request.keyNames || records.from(0, HEAD_ROWS).some((record) => !isDivided(record) && !record.startsWithHash);
+  return mayBeList ? [{ delimiter: false }] : [];
+}
+
+/** For a sample with too few records. It throws if the next one never ends, as that leaves nothing to go by. */
+function needsMore({ bytes, isWhole }: Sample, records: SampleRecords, request: FormatRequest): boolean {
+  const { end, endsInOpenQuote } = records;
+  const isTooLong = bytes.length - end > MAX_RECORD_BYTES + 1;
+  if (isTooLong || (endsInOpenQuote && isWhole)) {
+    const longReason = endsInOpenQuote ? 'long-open-quote' : 'long-record';
+    const fault = describeStop(isTooLong ? longReason : 'open-quote', request);
+    throw faultAt(request.file, countLineEnds(bytes, end) + 1, { ...fault, excerpt: lineExcerpt(bytes, end) });
+  }
+  if (isWhole || end <= MAX_RECORD_BYTES) return !isWhole;
+  if (records.at(0)) return false;
+  throw new RowsiftError(
+    'LimitPassed',
+    `${request.file} has no record within ${RECORD_LIMIT}. Remove its empty lines.`,
+  );
 }
 
 function checkWidth(cellCount: number, file: string): void {

@@ -4,28 +4,66 @@ import type { Dialect } from '../format.ts';
 import { countLineEnds, isHashLine, lineAt } from '../lines.ts';
 import { RecordReader } from '../record-reader.ts';
 
-const HEAD_BYTES = 65_536;
 const SPREAD_RECORDS = 16;
 
-export interface SampleRecord {
-  start: number;
-  next: number;
-  cellCount: number;
+/** The record that `reader` has just read, kept for when it has moved on. */
+export class SampleRecord {
+  /** Its place among the sample's records, or -1 for one of the spread. */
+  readonly index: number;
+  readonly start: number;
+  readonly next: number;
+  readonly cellCount: number;
   /** The cell count less the empty cells at the end. */
   usedCells: number;
-  hasTextAfterQuote: boolean;
+  readonly hasTextAfterQuote: boolean;
+  readonly startsWithHash: boolean;
+  readonly #reader: RecordReader;
   /** Kept for the few records that every question looks at, so that they are read only once. */
-  layout: number[] | undefined;
-  /** Kept, once asked for, for the first records. */
-  texts: string[] | undefined;
+  readonly #layout: number[] | undefined;
+  #texts: string[] | undefined;
+
+  constructor(reader: RecordReader, index: number) {
+    this.index = index;
+    this.start = reader.start;
+    this.next = reader.next;
+    this.cellCount = this.usedCells = reader.cellCount;
+    while (this.usedCells > 0 && reader.isEmpty(this.usedCells - 1)) this.usedCells--;
+    this.hasTextAfterQuote = reader.hasTextAfterQuote;
+    this.startsWithHash = isHashLine(reader.bytes, reader.start);
+    this.#reader = reader;
+    this.#layout = index <= HEAD_ROWS ? reader.layout() : undefined;
+  }
+
+  get texts(): string[] {
+    this.#texts ??= this.#reread().texts();
+    return this.#texts;
+  }
+
+  get filledCells(): number {
+    return this.texts.filter((text) => text.trim() !== '').length;
+  }
+
+  /** As it stands in the file, less its line end and outer spaces. */
+  get rawText(): string {
+    return this.#reader.bytes.toString('utf8', this.start, this.next).trim();
+  }
+
+  get linesAbove(): number {
+    return countLineEnds(this.#reader.bytes, this.start);
+  }
+
+  text(cell: number): string {
+    return (this.#layout ? this.#reader : this.#reread()).text(cell, this.#layout);
+  }
+
+  #reread(): RecordReader {
+    this.#reader.read(this.start, this.#reader.bytes.length, true);
+    return this.#reader;
+  }
 }
 
 export function isDivided(record: SampleRecord): boolean {
   return record.cellCount > 1;
-}
-
-export function widestOf(records: SampleRecord[]): number {
-  return Math.max(1, ...records.map((record) => record.cellCount));
 }
 
 /** A sample's complete records under one dialect, without blank ones and comments, read only as far as they are asked for. */
@@ -48,43 +86,55 @@ export class SampleRecords {
     this.#reader = new RecordReader(bytes, dialect);
   }
 
-  dividedBy(delimiter: string, joinsSpaces = false): SampleRecords {
+  /** With no delimiter, the sample as one column. */
+  dividedBy(delimiter: string | undefined, joinsSpaces = false): SampleRecords {
     return new SampleRecords(this.bytes, this.#start, { ...this.dialect, delimiter, joinsSpaces });
   }
 
-  isBlank(): boolean {
-    return !this.at(0) && !this.endsInOpenQuote;
-  }
-
   at(index: number): SampleRecord | undefined {
-    this.#readUpTo(index + 1);
+    const reader = this.#reader;
+    while (this.#records.length <= index && this.end < this.bytes.length && !this.endsInOpenQuote) {
+      this.endsInOpenQuote = reader.read(this.end, this.bytes.length, true) === 'open-quote';
+      if (this.endsInOpenQuote) break;
+      this.end = reader.next;
+      if (!reader.isBlank() && !reader.isComment) this.#records.push(new SampleRecord(reader, this.#records.length));
+    }
     return this.#records[index];
   }
 
   /** Up to `count` records from the one at `index`. */
   from(index: number, count = Number.POSITIVE_INFINITY): SampleRecord[] {
-    this.#readUpTo(index + count);
+    this.at(index + count - 1);
     return this.#records.slice(index, index + count);
   }
 
-  /** The index of the first record to pass the test, among `count` from the one at `from`. */
-  indexWhere(test: (record: SampleRecord) => boolean, from = 0, count = Number.POSITIVE_INFINITY): number | undefined {
-    for (let index = from; index < from + count; index++) {
-      const record = this.at(index);
-      if (!record) break;
-      if (test(record)) return index;
-    }
-    return undefined;
+  /** The first record to pass the test, from the one at `index`. */
+  find(test: (record: SampleRecord) => boolean, index = 0): SampleRecord | undefined {
+    let record = this.at(index);
+    while (record && !test(record)) record = this.at(record.index + 1);
+    return record;
   }
 
   /** Whether no record has anything past its first cell, as in a list with a delimiter after each value. */
   hasOneColumn(): boolean {
-    return this.dialect.delimiter === undefined || this.indexWhere((record) => record.usedCells > 1) === undefined;
+    return this.dialect.delimiter === undefined || !this.find((record) => record.usedCells > 1);
   }
 
   /** A few records from all over the rest of the sample, which tell whether the first ones speak for it. */
   spread(): SampleRecord[] {
-    this.#spread ??= this.#readSpread();
+    if (this.#spread) return this.#spread;
+    this.#spread = [];
+    const reader = this.#reader;
+    const { length } = this.bytes;
+    const first = this.at(HEAD_ROWS)?.start ?? length;
+    for (let place = 0, next = first; place < SPREAD_RECORDS && next < length; place++, next = reader.next) {
+      const aim = first + Math.floor(((length - first) * place) / SPREAD_RECORDS);
+      let outcome = reader.read(aim > next ? lineAt(this.bytes, aim).next : next, length, true);
+      // A line that starts inside a quoted cell mostly shows it by a stray quote, and the next record is whole.
+      if (outcome === 'record' && !reader.isStrict) outcome = reader.read(reader.next, length, true);
+      if (outcome !== 'record') break;
+      if (!reader.isBlank() && !reader.isComment) this.#spread.push(new SampleRecord(reader, -1));
+    }
     return this.#spread;
   }
 
@@ -92,77 +142,5 @@ export class SampleRecords {
   bearsOut(test: (record: SampleRecord) => boolean): boolean {
     const spread = this.spread();
     return spread.length === 0 || isClear(spread.filter(test).length, spread.length);
-  }
-
-  texts(record: SampleRecord): string[] {
-    const texts = record.texts ?? this.#reread(record).texts();
-    if (record.next < HEAD_BYTES) record.texts = texts;
-    return texts;
-  }
-
-  text(record: SampleRecord, cell: number): string {
-    if (record.texts) return record.texts[cell];
-    return record.layout ? this.#reader.text(cell, record.layout) : this.#reread(record).text(cell);
-  }
-
-  /** As it stands in the file, less its line end and outer spaces. */
-  rawText({ start, next }: SampleRecord): string {
-    return this.bytes.toString('utf8', start, next).trim();
-  }
-
-  filledCount(record: SampleRecord): number {
-    return this.texts(record).filter((text) => text.trim() !== '').length;
-  }
-
-  startsWithHash(record: SampleRecord): boolean {
-    return isHashLine(this.bytes, record.start);
-  }
-
-  /** From 1. */
-  lineOf(record: SampleRecord): number {
-    return countLineEnds(this.bytes, record.start) + 1;
-  }
-
-  #reread({ start }: SampleRecord): RecordReader {
-    this.#reader.read(start, this.bytes.length, true);
-    return this.#reader;
-  }
-
-  #readUpTo(count: number): void {
-    const reader = this.#reader;
-    while (this.#records.length < count && this.end < this.bytes.length && !this.endsInOpenQuote) {
-      this.endsInOpenQuote = reader.read(this.end, this.bytes.length, true) === 'open-quote';
-      if (this.endsInOpenQuote) return;
-      this.end = reader.next;
-      if (reader.isBlank() || reader.isComment) continue;
-      this.#records.push(this.#lastRead(this.#records.length <= HEAD_ROWS));
-    }
-  }
-
-  #readSpread(): SampleRecord[] {
-    const reader = this.#reader;
-    const { length } = this.bytes;
-    const first = this.at(HEAD_ROWS)?.start ?? length;
-    const spread: SampleRecord[] = [];
-    let next = first;
-    for (let place = 0; place < SPREAD_RECORDS && next < length; place++) {
-      const aim = first + Math.floor(((length - first) * place) / SPREAD_RECORDS);
-      const start = aim > next ? lineAt(this.bytes, aim).next : next;
-      let outcome = reader.read(start, length, true);
-      // A line that starts inside a quoted cell mostly shows it by a stray quote, and the next record is whole.
-      if (outcome === 'record' && !reader.isStrict) outcome = reader.read(reader.next, length, true);
-      if (outcome !== 'record') break;
-      next = reader.next;
-      if (!reader.isBlank() && !reader.isComment) spread.push(this.#lastRead(true));
-    }
-    return spread;
-  }
-
-  #lastRead(keepsLayout: boolean): SampleRecord {
-    const { start, next, cellCount, hasTextAfterQuote } = this.#reader;
-    let usedCells = cellCount;
-    while (usedCells > 0 && this.#reader.isEmpty(usedCells - 1)) usedCells--;
-    const layout = keepsLayout ? this.#reader.layout() : undefined;
-    return { start, next, cellCount, usedCells, hasTextAfterQuote, layout, texts: undefined };
   }
 }

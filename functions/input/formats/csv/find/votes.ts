@@ -9,10 +9,9 @@ export type Vote = 'header' | 'row';
 const YEAR = /^(?:1[7-9]|2[01])\d\d$/;
 
 /** Undefined unless there is a vote and all agree. */
-export function voteOn(records: SampleRecords, index: number): Vote | undefined {
-  const top = records.texts(records.at(index) as SampleRecord);
+export function voteOn(records: SampleRecords, { index, texts: top }: SampleRecord): Vote | undefined {
   const textsOf = (rows: SampleRecord[]): string[][] =>
-    rows.filter((row) => row.cellCount >= top.length || row.usedCells > 1).map((row) => records.texts(row));
+    rows.filter((row) => row.cellCount >= top.length || row.usedCells > 1).map((row) => row.texts);
   const tally = (rows: string[][]): Vote | undefined => {
     const votes = new Set(top.flatMap((_, column) => voteOfColumn(top, rows, column) ?? []));
     return votes.size === 1 ? [...votes][0] : undefined;
