@@ -62,16 +62,11 @@ export async function runWatched(
     const draft = folder && !job.dryRun && (overwrite || !isS3(folder)) ? newDraft(folder, id) : undefined;
     const request: PlanRequest = {
       run: { id, work: scratch, output: folder ?? `${scratch}output/`, draft },
-      place,
+      place: await savePipes(job, place, scratch, watcher.signal),
       capacity: { platform: 'local', concurrency: threads, mapMemoryMb },
       reuse: overwrite ? 'any' : 'failed',
     };
-    const outcome = await runUntilStopped(
-      storage,
-      await savePipes(job, place, scratch, watcher.signal),
-      request,
-      watcher,
-    );
+    const outcome = await runUntilStopped(storage, job, request, watcher);
     if (outcome.status === 'dry-run') return outcome;
     // An open file outlives its folder, so nothing is left to tidy while a slow reader takes the result.
     const content = folder ? undefined : chunksOf(openSync(outcome.result, 'r'));

@@ -30,13 +30,15 @@ function makeFolder(): string {
   }
 }
 
-/** Splits and repair rounds need to seek, so stdin (`-`) and other pipes are first copied into files. */
-export async function savePipes(job: Job, place: Place, folder: string, signal: AbortSignal): Promise<Job> {
-  const keyFile = keyFileOf(job);
-  const paths = [...asList(job.input), ...asList(keyFile?.file)].filter((path) => typeof path === 'string');
+/**
+ * Splits and repair rounds need to seek, so stdin (`-`) and other pipes are first copied into files. The place that is
+ * returned leads to those, and the job stays as it was written, which is what its fixes must fit.
+ */
+export async function savePipes(job: Job, place: Place, folder: string, signal: AbortSignal): Promise<Place> {
+  const paths = [...asList(job.input), ...asList(keyFileOf(job)?.file)].filter((path) => typeof path === 'string');
   if (paths.filter((path) => path === '-').length > 1) throw new UsageError('Only one file can be stdin (-).');
   const pipes = [...new Set(paths)].filter((path) => path === '-' || isNamedPipe(place, path));
-  if (pipes.length === 0) return job;
+  if (pipes.length === 0) return place;
   const { pipeline } = await import('node:stream/promises');
   const copyOf = (path: string): string => `${folder}${path === '-' ? 'stdin' : `pipe-${pipes.indexOf(path) + 1}`}`;
   // All at once, since one program may feed several, in any order.
@@ -49,11 +51,7 @@ export async function savePipes(job: Job, place: Place, folder: string, signal: 
     });
   });
   await Promise.all(copying);
-  const saved = (path: string): string => (pipes.includes(path) ? copyOf(path) : path);
-  const input = asList(job.input).map((item) => (typeof item === 'string' ? saved(item) : item));
-  const keyFiles = asList(keyFile?.file);
-  const hasPipedKeys = keyFiles.some((path) => pipes.includes(path));
-  return { ...job, input, ...(hasPipedKeys && { keys: { ...keyFile, file: keyFiles.map(saved) } }) };
+  return { ...place, copies: pipes.map((path) => [path, copyOf(path)]) };
 }
 
 /** One from `mkfifo`, or the one that a shell makes for `<(command)`. */

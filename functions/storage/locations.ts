@@ -13,6 +13,8 @@ export interface Place {
   confined?: boolean;
   /** The only folders that the job may read, if it is held to some. */
   readable?: string[];
+  /** For each of the job's paths that is a pipe, the location of its copy. */
+  copies?: [path: string, location: string][];
 }
 
 const ANY_SCHEME = /^[a-z][a-z0-9+.-]+:\/\//i;
@@ -22,6 +24,8 @@ const DOT_SEGMENT = /(^|\/)\.\.?(\/|$)/;
 /** A path that can only name a folder keeps a `/` at its end. */
 export function resolveLocation(place: Place, path: string): string {
   if (path.includes('\0')) throw invalidPath(path, 'holds a NUL character');
+  const copy = place.copies?.find(([piped]) => piped === path);
+  if (copy) return copy[1];
   const base = asFolder(place.base);
   const location = ANY_SCHEME.test(path) ? checkedUrl(path) : isS3(base) ? joinKey(base, path) : joinPath(base, path);
   // Without its `/`, the folder's own name is a file beside it.

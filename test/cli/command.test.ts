@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { workspace } from '../support/command.ts';
+import { mergePatch } from '../support/follow-fixes.ts';
 
 const orders = 'id,user,amount\n1,a,5\n2,b,30\n3,a,7\n4,c,\n';
 const TOP_TWO = 'id,user,amount\n2,b,30\n3,a,7\n';
@@ -109,6 +110,18 @@ describe('stdin', () => {
     ['the keys', 'semi-join orders.csv --keys - --on user', 'b\n', 'id,user,amount\n2,b,30\n'],
   ])('can hold %s', async (_what, args, stdin, stdout) => {
     expect(await workspace({ 'orders.csv': orders }).run(args, { stdin })).toMatchObject({ code: 0, stdout });
+  });
+
+  test('is named by a fix for the keys in it', async () => {
+    const piped = { job: 'semi-join', input: 'orders.csv', keys: '-', on: 'user' };
+    const space = workspace({ 'orders.csv': orders, 'job.json': JSON.stringify(piped) });
+    const stdin = 'b,x\nz,y\n';
+    const { fixes } = JSON.parse((await space.run('run job.json -o out --json', { stdin })).stdout).error;
+    expect(fixes).toContainEqual({ keys: { file: '-', format: { header: false } } });
+    expect(JSON.parse(space.read('out/_summary.json')).error.fixes).toEqual(fixes);
+    const mended = mergePatch(mergePatch(piped, fixes[1]), { keys: { column: 1 } });
+    const again = workspace({ 'orders.csv': orders, 'job.json': JSON.stringify(mended) });
+    expect((await again.run('run job.json', { stdin })).stdout).toBe('id,user,amount\n2,b,30\n');
   });
 
   test('takes what --print-job prints', async () => {
