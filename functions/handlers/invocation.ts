@@ -30,9 +30,13 @@ export async function asPartOf<Result>(run: Run, work: () => Promise<Result>): P
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof RowsiftError) || (error.excerpt ?? error.fixes) === undefined) throw error;
+    if (!hasDetails(error)) throw error;
     throw new RowsiftError(error.name, pointingToSummary(error.message, run.output));
   }
+}
+
+export function hasDetails(error: unknown): error is RowsiftError {
+  return error instanceof RowsiftError && (error.excerpt ?? error.fixes) !== undefined;
 }
 
 /** Lambda logs a thrown error with all its fields, `excerpt` and `cause` too, so only a bare copy may leave. */

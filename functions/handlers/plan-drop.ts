@@ -1,6 +1,5 @@
 /* Plan, for an execution that Trigger started. */
 
-import { plan } from '../engine/plan.ts';
 import type { DryRun, Run } from '../engine/run.ts';
 import { RowsiftError } from '../errors.ts';
 import { type PinnedRun, pinFile, pinSet, readSetup } from '../inbox/look.ts';
@@ -15,6 +14,7 @@ import { capacityOf, type Execution, runOf } from './execution.ts';
 import { asPartOf } from './invocation.ts';
 import { type MapState, toMapState } from './map-state.ts';
 import type { Settings } from './names.ts';
+import { planOnStack } from './plan-on-stack.ts';
 import { readRecord, writeRecord } from './records.ts';
 
 export interface Waiting {
@@ -58,7 +58,8 @@ export async function planDrop(
   if (!(await tryClaim(storage, run))) return skipped(`Another execution has run these files, into ${run.output}`);
   return asPartOf(run, async () => {
     const { job, sources } = pinned;
-    const planned = await plan(storage, job, { run, sources, place: placeOf(folder), capacity: capacityOf(settings) });
+    const planRequest = { run, sources, place: placeOf(folder), capacity: capacityOf(settings) };
+    const planned = await planOnStack(storage, job, planRequest, run);
     if (planned.status === 'map') return toMapState(storage, run, planned);
     await storage.put(run.output + DRY_RUN_FILE, `${JSON.stringify(planned.report, null, 2)}\n`);
     return planned;

@@ -1,6 +1,5 @@
 /* Plan, for an execution whose input is the job itself. */
 import { recordFailure } from '../engine/ending/outcome.ts';
-import { plan } from '../engine/plan.ts';
 import type { DryRun, Run } from '../engine/run.ts';
 import { toFailure } from '../errors.ts';
 import { type Job, parseJob } from '../schema/job.ts';
@@ -10,6 +9,7 @@ import { capacityOf, type Execution, runOf } from './execution.ts';
 import { asPartOf } from './invocation.ts';
 import { type MapState, toMapState } from './map-state.ts';
 import type { Settings } from './names.ts';
+import { planOnStack } from './plan-on-stack.ts';
 import { allowedOutput, checkReach, placeOnStack } from './reach.ts';
 
 /** What a parent state machine adds to the input when it starts a run with `associateWithParent`. */
@@ -41,8 +41,11 @@ export async function planJob(
     if (name === 'InvalidJob') return { status: 'refused', name, message };
     throw error;
   }
-  return asPartOf(run, async () => {
-    const planned = await plan(storage, job, { run, place: placeOnStack(settings), capacity: capacityOf(settings) });
+  // A dry run leaves the job's folder to the real run. The default folder is this execution's alone.
+  const recordedAs = job.dryRun ? runOf(settings, execution) : run;
+  return asPartOf(recordedAs, async () => {
+    const request = { run, place: placeOnStack(settings), capacity: capacityOf(settings) };
+    const planned = await planOnStack(storage, job, request, recordedAs);
     return planned.status === 'map' ? toMapState(storage, run, planned) : planned;
   });
 }
@@ -67,7 +70,7 @@ export function runOfJob(settings: Settings, execution: Execution): Run {
   }
 }
 
-/** A dry run writes nothing, even if it fails: that would take the folder from the real run. */
+/** A dry run writes nothing to its `output`, even if it fails: that would take the folder from the real run. */
 export function isDryRun({ input }: Execution): boolean {
   return (input as { dryRun?: unknown } | null)?.dryRun === true;
 }

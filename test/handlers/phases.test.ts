@@ -92,6 +92,16 @@ test.each([
   expect(s3.locations()).toEqual(['s3://data/a.csv']);
 });
 
+test("a dry run's question is in a summary of its own, which leaves the job's folder free", async () => {
+  const asked = { ...job, by: 'amont', output: 'results/mine', dryRun: true };
+  const { message } = await planFor(asked).catch((error) => error);
+  expect(message).toContain(`The details are in ${SUMMARY}`);
+  expect(s3.locations('s3://data/results/mine')).toEqual([]);
+  const { fixes } = jsonAt(SUMMARY).error;
+  expect(fixes).toEqual([{ by: 'amount' }]);
+  expect(await planFor({ ...asked, ...fixes[0] })).toMatchObject({ status: 'dry-run' });
+});
+
 test('a manifest cannot name the scratch files, though Plan may read them', async () => {
   const scratch = `s3://${SETTINGS.workBucket}/other-run/partial`;
   s3.set(scratch, 'v\n1\n');

@@ -99,6 +99,13 @@ describe('with a run for each file', () => {
     const [{ state, result }] = (await world.settle()).runs;
     expect([state, JSON.parse(world.bucket.text(result)).inputCount, world.results()]).toEqual(['succeeded', 1, []]);
   });
+
+  test("a dry run's question leaves its fixes", async () => {
+    const world = await worldWith({ 'job.json': { ...topOne, by: 'amont', dryRun: true }, 'a.csv': table(1) });
+    await world.settle();
+    const summary = world.bucket.locations(FOLDER.results).find((location) => location.endsWith('/_summary.json'));
+    expect(JSON.parse(world.bucket.text(summary)).error.fixes).toEqual([{ by: 'amount' }]);
+  });
 });
 
 describe('with a set', () => {
