@@ -70,7 +70,7 @@ export interface Task {
 /** Line numbers in the receipt and rejects of a task that starts mid-file count from its span's start. */
 export interface Receipt {
   /** Of the last piece. Absent if that holds no line start. */
-  span?: Omit<Span, 'stop'>;
+  span?: Omit<Span, 'stop' | 'isJoined'>;
   stop?: Span['stop'] & { piece: number };
   failure?: Failure;
   tally: Tally;
@@ -89,6 +89,8 @@ export interface Receipt {
   /** Of the files that the summary lists, by their place in input order. */
   formats: Record<number, FoundFormat>;
   styles: StyleNotes;
+  /** The places of the pieces whose files were joined end to end. */
+  joinedPieces: number[];
   warnings: string[];
   decimal?: '.' | ',';
   bytes: number;

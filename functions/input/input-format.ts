@@ -154,6 +154,8 @@ export interface Span {
   otherFrom?: string;
   /** The line at which the next span starts. */
   endLine: number;
+  /** Whether the span shows that the file is several, joined end to end. */
+  isJoined?: boolean;
   /** Set if the scan ended early: at a fault, whose message follows the file and line, or else because the sink said so. */
   stop?: { line: number; fault?: Failure };
 }

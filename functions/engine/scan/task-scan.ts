@@ -28,6 +28,7 @@ import { appendEntry } from '../../sort/entries.ts';
 import type { BufferedFile } from '../../sort/output-buffer.ts';
 import { FileArchived } from '../../storage/archived.ts';
 import type { ByteReader, Storage } from '../../storage/storage.ts';
+import { completeFixes } from '../complete-fixes.ts';
 import { DroppedRecords } from '../mirror/dropped-records.ts';
 import { endsScan, MAX_SCAN_WARNINGS, type Piece, type Receipt, type RejectKey } from '../work-files.ts';
 import { mostBadRowsKept } from './bad-rows.ts';
@@ -76,6 +77,7 @@ export class TaskScan {
       formats: {},
       styles: {},
       warnings: [],
+      joinedPieces: [],
       bytes: 0,
     };
     const keys = new KeyColumns(kernel, keyWidthOf(job), job.ignoreCase);
@@ -102,7 +104,7 @@ export class TaskScan {
     } catch (error) {
       // A receipt is final. What a new permission or a restore can mend must fail the task, so that a redrive repeats it.
       if (!(error instanceof RowsiftError) || error.name === 'Denied' || error instanceof FileArchived) throw error;
-      receipt.failure = toFailure(error);
+      receipt.failure = toFailure(completeFixes(error, this.#setup.job));
       receipt.span = undefined;
     } finally {
       ahead.close();
@@ -159,6 +161,7 @@ export class TaskScan {
     );
     this.#dropped?.endPiece();
     receipt.span = span && { from: span.from, to: span.to, otherFrom: span.otherFrom, endLine: span.endLine };
+    if (span?.isJoined) receipt.joinedPieces.push(place);
     receipt.stop = span?.stop && { ...span.stop, piece: place };
   }
 

@@ -51,11 +51,14 @@ class CsvScanner implements Scanner<TableFormat, ByteReader> {
       const { lineEnds, stop, hasRepeats, ...states } = span;
       if (hasRepeats) {
         const repeats = `${request.file} repeats its header, as files that were joined end to end do. The repeats are dropped`;
-        sink.warn?.(`${repeats}${format.totalsRow ? ', but only the last total is' : ''}.`);
+        sink.warn?.(
+          `${repeats}${format.totalsRow ? ', but only the last total is: drop any others with "where"' : ''}.`,
+        );
       }
       return {
         ...states,
         endLine: firstLine + lineEnds,
+        isJoined: hasRepeats,
         stop: stop && {
           line: firstLine + stop.line,
           fault: stop.reason === 'bad-rows' ? undefined : describeStop(stop.reason, request),

@@ -2,6 +2,7 @@
 
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { mergePatch } from '../../../support/follow-fixes.ts';
 import { lines } from '../../../support/lines.ts';
 import { runAtEverySplit, runOnFiles } from '../../../support/run-job.ts';
 
@@ -23,6 +24,18 @@ describe('joined files', () => {
     expect(run.summary.rows).toMatchObject({ read: 2 + dropped, dropped });
     expect(run.summary.warnings).toEqual([expect.stringContaining('a.csv repeats its header')]);
   });
+
+  test.each([undefined, 100_000])(
+    'where is the fix for totals past the sample, in splits of %s',
+    async (splitBytes) => {
+      const part = (key) => `k,v\n${lines(300_000, () => `${key},1`)}Total,300000\n`;
+      const files = { 'a.csv': part('a') + part('b') };
+      const job = { job: 'top-n', input: 'a.csv', groupBy: 'k', by: 'v', splitBytes };
+      const { fixes } = (await runOnFiles(files, job)).error;
+      expect(fixes).toEqual([{ where: { k: { not: 'Total' } } }, { format: { totalsRow: false } }]);
+      expect((await runOnFiles(files, mergePatch(job, fixes[0]))).result).toBe('k,sum_v\na,300000\nb,300000\n');
+    },
+  );
 
   test('repeats are found all through a long file, and rows that resemble them are kept', async () => {
     const part = `name,city\n${lines(999, () => 'mane,city')}`;
