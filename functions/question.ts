@@ -63,7 +63,9 @@ function adviceFor(fixes: Fix[]): string {
 function describeSetting({ path, value }: Setting): [lead: string, value: string] {
   const field = `"${path.join('.')}"`;
   if (value === null) return [`remove ${field}`, ''];
-  return HOLDS_CELLS.includes(path[path.length - 1])
+  const last = path[path.length - 1];
+  // A list to select is made of a header's names.
+  return HOLDS_CELLS.includes(last) || (last === 'select' && Array.isArray(value))
     ? [`set ${field}`, '']
     : [`set ${field} to `, JSON.stringify(value)];
 }

@@ -1,6 +1,7 @@
 /* From the files that a job names to those that it reads, and the columns that their paths and manifests give them. */
 
-import type { InputFile, ListedColumns, NamedFile } from '../input/sources/source-file.ts';
+import type { ListedColumns, NamedFile } from '../input/sources/source-file.ts';
+import type { Sources } from '../input/sources/sources.ts';
 import { logicFor } from '../jobs/logic-for.ts';
 import type { DerivedColumn } from '../schema/expression.ts';
 import type { Job } from '../schema/job.ts';
@@ -27,7 +28,7 @@ export async function chooseInputs(
   job: Job,
   derived: DerivedColumn[],
   place: Place,
-  files: InputFile[],
+  { inputs: files, origin }: Sources,
 ): Promise<ChosenInputs> {
   // Many files share a manifest's columns, so each list is stored once and files refer to it by number.
   const lists = new Map<ListedColumns, number>();
@@ -39,6 +40,7 @@ export async function chooseInputs(
     path,
     listed: [...lists.keys()],
     areSeveral: files.length > 1,
+    origin,
   });
   const logic = await logicFor(job);
   const readerFor = (path: string[]): InputReader => new InputReader(storage, job, logic, derived, withPath(path));

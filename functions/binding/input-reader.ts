@@ -4,6 +4,7 @@ import { type UnpackedFile, unpack } from '../input/codecs/unpack.ts';
 import { type FirstFile, SampledFile } from '../input/columns/sampled-file.ts';
 import type { FormatRequest } from '../input/format-request.ts';
 import { inspectTable, type OpenTable } from '../input/open-table.ts';
+import { fixesLeavingOut, type InputOrigin } from '../input/sources/leaving-out.ts';
 import { pathCells, withoutPathColumns } from '../input/sources/path-columns.ts';
 import type { ListedColumns, NamedFile } from '../input/sources/source-file.ts';
 import type { JobLogic } from '../jobs/job-logic.ts';
@@ -24,6 +25,7 @@ export interface SourceColumns {
   listed: ListedColumns[];
   /** Whether there are several files, so that a column which one lacks may be in another. */
   areSeveral: boolean;
+  origin?: InputOrigin;
 }
 
 export interface Input extends NamedFile {
@@ -63,6 +65,7 @@ export class InputReader {
       mayLack: job.missingColumns === 'empty',
       joined: joined && withoutPathColumns(joined, source.path),
       takesAll,
+      leavingOut: (files) => fixesLeavingOut(job, source.origin, files),
     };
   }
 

@@ -2,6 +2,7 @@ import { checkStyles } from '../binding/styles-across-files.ts';
 import { fromFailure } from '../errors.ts';
 import { checkAbsentColumns } from '../input/columns/absent-columns.ts';
 import { faultAt } from '../input/input-format.ts';
+import { fixesLeavingOut } from '../input/sources/leaving-out.ts';
 import { requireClaim } from '../output/claim.ts';
 import { splitResult } from '../output/files.ts';
 import { previewOf, readHead } from '../output/result-head.ts';
@@ -84,7 +85,7 @@ async function warningsOfNoRows({ job, keys }: RunPlan, proven: TaskAttempt[]): 
 }
 
 /** Throws the fault that comes first in input order. */
-function judge({ job, first }: RunPlan, proven: TaskAttempt[], badRows: BadRow[]): void {
+function judge({ job, first, sourceColumns }: RunPlan, proven: TaskAttempt[], badRows: BadRow[]): void {
   const last = proven.at(-1);
   checkBadRows(job, proven, badRows);
   if (last?.failure) throw fromFailure(last.failure);
@@ -96,5 +97,6 @@ function judge({ job, first }: RunPlan, proven: TaskAttempt[], badRows: BadRow[]
       first.format,
       proven.map(({ absentColumns }) => absentColumns),
     );
-  checkStyles(proven.map(({ styles }) => styles));
+  const notes = proven.map(({ styles }) => styles);
+  checkStyles(notes, (files) => fixesLeavingOut(job, sourceColumns?.origin, files));
 }

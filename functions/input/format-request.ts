@@ -1,3 +1,4 @@
+import type { Fix } from '../errors.ts';
 import type { ColumnRef } from '../schema/fields.ts';
 import type { FormatOptions, InputType } from '../schema/format.ts';
 import type { ListedColumns } from './sources/source-file.ts';
@@ -33,6 +34,13 @@ export interface FormatRequest {
   first?: TypedFile;
   /** Set only for the key file: the names of the input's key columns, if it has names. */
   keyNames?: string[];
+  /** Set only for an input: the fixes that leave these files out of the job. */
+  leavingOut?: (files: string[]) => Fix[];
+}
+
+/** For two inputs that cannot be read together: the fix that leaves out this one, and the one that leaves out the first. */
+export function leavingOutEither({ file, first, leavingOut }: FormatRequest): Fix[] {
+  return leavingOut && first ? [...leavingOut([file]), ...leavingOut([first.name])] : [];
 }
 
 /** The job field that settles something about this file, quoted for a message. */

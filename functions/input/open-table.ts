@@ -1,13 +1,14 @@
 /* Opens a stored file in whichever format it has. */
 
-import { RowsiftError } from '../errors.ts';
+import type { RowsiftError } from '../errors.ts';
 import type { ValueColumn } from '../kernel/vectors.ts';
 import type { FoundFormat } from '../output/summary.ts';
+import { question } from '../question.ts';
 import { positionOf } from '../rows/columns.ts';
 import type { InputType } from '../schema/format.ts';
 import type { ByteReader, PinnedFile, Storage } from '../storage/storage.ts';
 import { type Sample, type UnpackedFile, unpack } from './codecs/unpack.ts';
-import { type FormatRequest, formatField, type TypedFile } from './format-request.ts';
+import { type FormatRequest, formatField, leavingOutEither, type TypedFile } from './format-request.ts';
 import { describeType, findInputType, loadInputFormat } from './formats/list.ts';
 import type { InspectedFile } from './input-format.ts';
 
@@ -62,7 +63,10 @@ function mixedTypes(request: FormatRequest, files: TypedFile[]): RowsiftError {
     ? ['key files', 'Name only one kind in "keys"']
     : ['inputs', 'Leave one kind out with "exclude"'];
   const advice = `${wayOut}, or set ${formatField(request, 'type')} if they are of one kind.`;
-  return new RowsiftError('BadInput', `A job's ${what} must have one type, but ${first} and ${other}. ${advice}`);
+  return question(
+    `A job's ${what} must have one type, but ${first} and ${other}. ${advice}`,
+    leavingOutEither(request),
+  );
 }
 
 /** `values` are the columns that the job reads as numbers or dates. */

@@ -1,6 +1,8 @@
 /* Files of kinds that rowsift does not read, known by their content so that the refusal can say what they are. */
 
 import { RowsiftError } from '../errors.ts';
+import { formatQuestion } from './format-question.ts';
+import type { FormatRequest } from './format-request.ts';
 import { bomLength } from './formats/csv/lines.ts';
 
 const HEAD_BYTES = 4096;
@@ -50,8 +52,9 @@ export function isParquet(bytes: Buffer): boolean {
 }
 
 /** `bytes` are the start of the file, unpacked but not decoded. */
-export function refuseBinary(bytes: Buffer, file: string): void {
-  if (isParquet(bytes)) throw new RowsiftError('BadInput', `${file} is a Parquet file. Leave out "format.type".`);
+export function refuseBinary(bytes: Buffer, request: FormatRequest): void {
+  const { file } = request;
+  if (isParquet(bytes)) throw formatQuestion(request, `${file} is a Parquet file.`, [{ type: null }]);
   const head = bytes.toString('latin1', 0, 512);
   const found = SIGNATURES.find(({ magic, at, and }) => head.startsWith(magic, at) && and?.(bytes) !== false);
   if (found) throw refusal(file, found.name, found.advice);

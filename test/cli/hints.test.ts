@@ -20,6 +20,9 @@ test.each([
   { format: { delimiter: '\t', columns: ["it's", '$(id)', 'a,b', 'c, d'] } },
   { format: { columns: ['-a', 'b'] } },
   { where: { area: { not: ['All `areas`', 'x'] } }, maxBadRows: 3 },
+  { select: ['*', 'a b'], missingColumns: 'empty' },
+  { exclude: ['*.tmp', '/a \\[1\\].csv'] },
+  { keys: { file: '-', format: { header: true } } },
   { keys: { file: 'k.csv', format: { header: false } } },
 ])('pasted into a shell, the flags for %j give it back', (fix) => {
   const hint = describeFixes([fix], 'semi-join')[0].replace('On the command line:', '');

@@ -101,7 +101,7 @@ async function listInputs(
   draft.warnings.push(...(sources.warnings ?? []));
   // Recorded twice, since choosing among the files can fail too.
   recordInputs(draft, place, sources.inputs);
-  const chosen = await chooseInputs(storage, job, derived, place, sources.inputs);
+  const chosen = await chooseInputs(storage, job, derived, place, sources);
   const { sourceColumns, inputs, listed, models } = chosen;
   recordInputs(draft, place, listed);
   draft.sourceColumns = sourceColumns;

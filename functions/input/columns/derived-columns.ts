@@ -1,7 +1,7 @@
 /* Binds the expressions of `derive` to one file. Each step of an expression becomes an added column. */
 import { RowsiftError } from '../../errors.ts';
 import type { ValueColumn } from '../../kernel/vectors.ts';
-import type { Columns } from '../../rows/columns.ts';
+import { type Columns, UnknownColumn } from '../../rows/columns.ts';
 import {
   type Call,
   type ColumnName,
@@ -74,7 +74,7 @@ export function refuseMisspelt(
   if (!derived || withOperands([], derived).includes(ref)) return;
   const meant = nearest(ref, [...names, ...derived.map(({ name }) => name)]);
   if (meant === undefined || names.includes(meant)) return;
-  throw new RowsiftError('BadInput', `${file} has no column "${ref}". Did you mean "${meant}", from "derive"?`);
+  throw new UnknownColumn(`${file} has no column "${ref}". Did you mean "${meant}", from "derive"?`, ref, [meant]);
 }
 
 /** The decimal mark of the first of the file's columns that the expressions read as numbers, and that shows one. */

@@ -2,7 +2,7 @@ import { RowsiftError } from '../../errors.ts';
 import type { ValueColumn } from '../../kernel/vectors.ts';
 import { meansAll, type ResultColumns } from '../../output/result-shape.ts';
 import { question } from '../../question.ts';
-import { columnNamed, findColumn, matchColumn, positionOf } from '../../rows/columns.ts';
+import { columnNamed, findColumn, matchColumn, positionOf, UnknownColumn } from '../../rows/columns.ts';
 import type { Formula } from '../../rows/formula.ts';
 import type { ColumnFinder } from '../../rows/where-tests.ts';
 import type { DerivedColumn } from '../../schema/expression.ts';
@@ -12,15 +12,14 @@ import type { CellTypes } from '../../values/cell-type.ts';
 import { columnKey } from '../../values/column-key.ts';
 import type { DecimalMark } from '../../values/numbers.ts';
 import type { ValueStyle } from '../../values/styles.ts';
-import type { FormatRequest } from '../format-request.ts';
+import { type FormatRequest, leavingOutEither } from '../format-request.ts';
 import type { FileFormat, TableSample } from '../table-sample.ts';
 import { placesOf } from './column-places.ts';
 import { addDerived, markOfOperands, refuseMisspelt, refuseTakenName } from './derived-columns.ts';
+import { ALLOW_MISSING, askAboutOtherColumns } from './other-columns.ts';
 import { pickedStyle } from './picked-style.ts';
 import { findValueStyle } from './value-style.ts';
 import { WidenedSample } from './widened-sample.ts';
-
-const ALLOW_MISSING = { missingColumns: 'empty' };
 
 /** The file whose columns the result has. */
 export interface FirstFile {
@@ -195,7 +194,7 @@ export class SampledFile implements ColumnFinder {
     try {
       if (isName && !this.#places && mayLack) return findColumn(format, ref, file);
       const column = findColumn(first.format, ref, first.name);
-      return this.#places?.[column] ?? (isName ? findColumn(format, ref, file) : this.#atPosition(column));
+      return this.#places?.[column] ?? (isName ? findColumn(format, ref, file) : this.#atPosition(column, ref));
     } catch (error) {
       if (isName && this.isFirst && this.#lacks(ref)) refuseMisspelt(ref, this.#additions.derived, format, file);
       if (!(error instanceof RowsiftError && this.#additions.offersEmpty && isName && this.#lacks(ref))) throw error;
@@ -213,23 +212,21 @@ export class SampledFile implements ColumnFinder {
 
   /** This file's columns in the order of the first file's. It may have others only if they are `named` as well. */
   #allColumns(named: ColumnRef[]): number[] {
-    const { name, format } = this.#first;
+    const { format } = this.#first;
     const all = (): number[] =>
       Array.from({ length: format.ownWidth ?? format.width }, (_, column) => this.counterpart(column));
     if (this.#places) return all();
     const known = new Set([...(format.names ?? []), ...named.map(String)].map(columnKey));
     const onlyLacks = format.names && this.table.format.names?.every((own) => known.has(columnKey(own)));
     if (onlyLacks && this.request.mayLack) return all();
-    const describe = ({ names, width }: FileFormat): string =>
-      (names?.join(', ') ?? `${width} columns, no header`).slice(0, 1000);
-    const problem = `${this.request.file} has other columns than ${name}. Leave it out with "exclude", or "select" columns that both have.`;
-    throw question(problem, onlyLacks && this.#additions.offersEmpty ? [ALLOW_MISSING] : [], {
-      excerpt: `${name}: ${describe(format)}\n${this.request.file}: ${describe(this.table.format)}`,
+    throw askAboutOtherColumns(this.request, this.table.format, this.#first, {
+      select: named.length > 0 ? named : ['*'],
+      onlyLacks: Boolean(onlyLacks && this.#additions.offersEmpty),
     });
   }
 
   /** Where the columns differ: the one named as in the first file, or one with a new name in the same place. */
-  #atPosition(column: number): number {
+  #atPosition(column: number, ref: ColumnRef): number {
     const { format } = this.table;
     const { file } = this.request;
     const [names, firstNames] = [format.names, this.#first.format.names];
@@ -239,9 +236,13 @@ export class SampledFile implements ColumnFinder {
     const isNewName = inPlace !== undefined && columnNamed(firstNames, inPlace, this.#first.name) === undefined;
     if (isNewName === (named === undefined)) return named ?? column;
     const place = `column ${column + 1} of ${this.#first.name}`;
-    const message = isNewName
-      ? `${file} has the name of ${place} in another place, so that position could mean either. Give the column's name, or name every file's columns alike with "format.columns" and "format.header".`
-      : `${file} has no column like ${place}. Leave it out with "exclude", or use columns that both have.`;
-    throw new RowsiftError('BadInput', message, { excerpt: firstNames[column].slice(0, 100) });
+    const excerpt = firstNames[column].slice(0, 100);
+    if (isNewName) {
+      const problem = `${file} has the name of ${place} in another place, so that position could mean either`;
+      const advice = `Give the column's name, or name every file's columns alike with "format.columns" and "format.header"`;
+      throw new UnknownColumn(`${problem}. ${advice}.`, ref, [firstNames[column].trim()].filter(Boolean), excerpt);
+    }
+    const problem = `${file} has no column like ${place}. Use columns that both have, or leave it out.`;
+    throw question(problem, leavingOutEither(this.request), { excerpt });
   }
 }

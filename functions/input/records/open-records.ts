@@ -30,7 +30,7 @@ export async function openRecords<Format extends RecordFormat>(
   inspect: (sample: TextSample) => Inspection<Format>,
 ): Promise<InspectedFile<Format, ByteReader> | undefined> {
   let { sample, rest } = file;
-  refuseBinary(sample.bytes, request.file);
+  refuseBinary(sample.bytes, request);
   refuseRowOptions(request);
   const encoding = encodingOf(request);
   if (encoding !== UTF_8) {

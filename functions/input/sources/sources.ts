@@ -3,13 +3,14 @@ import { type Fix, RowsiftError } from '../../errors.ts';
 import { MAX_FILES } from '../../limits.ts';
 import { asList, type InputItem, pathOfItem } from '../../schema/fields.ts';
 import { type Job, keyFileOf } from '../../schema/job.ts';
-import { type Place, resolveFolder, resolveLocation } from '../../storage/locations.ts';
+import { displayName, type Place, resolveFolder, resolveLocation } from '../../storage/locations.ts';
 import type { ListedFile, Storage } from '../../storage/storage.ts';
-import { askAboutEarlierKeys, askAboutEarlierResults } from './earlier-results.ts';
+import { askAboutEarlierKeys, askAboutEarlierResults, MOST_PATHS_IN_FIX } from './earlier-results.ts';
 import type { Found, SearchRules } from './folder-search.ts';
 import { GatheredFiles } from './gathered-files.ts';
 import { compileExclusions, isGlob, selectByGlob, splitGlob } from './globs.ts';
 import { fixesForKeysAmongInputs } from './keys-among-inputs.ts';
+import type { InputOrigin } from './leaving-out.ts';
 import type { ManifestInputs } from './manifests/manifest-inputs.ts';
 import { mayBeManifest } from './manifests/names.ts';
 import { isFolderMarker, isHidden } from './passed-over.ts';
@@ -28,6 +29,7 @@ export interface Sources {
   passedOver?: string[];
   /** Set if the input passed over a folder or glob of key files: the fixes that say whether they are input too. */
   keysAmongInputs?: Fix[];
+  origin?: InputOrigin;
 }
 
 export type SourceOptions = Partial<Pick<SearchRules, 'output' | 'listsPassedOver'>>;
@@ -130,7 +132,20 @@ export async function findSources(
     root,
     passedOver,
     keysAmongInputs,
+    origin: files.length > 1 ? originOf(place, items, inputs) : undefined,
   };
+}
+
+function originOf(place: Place, spelled: SpelledItem[], inputs: GatheredFiles): InputOrigin | undefined {
+  const paths = spelled.flatMap(({ item, range }) => (typeof item === 'string' && !range ? item : []));
+  if (paths.length < spelled.length || paths.length > MOST_PATHS_IN_FIX + 1) return undefined;
+  if (paths.length === 1) {
+    const { root } = inputs;
+    return { folder: root === resolveFolder(place, '.') ? '' : displayName(place, root) };
+  }
+  const locations = paths.map((path) => resolveLocation(place, path));
+  if (!locations.every((location) => inputs.has(location))) return undefined;
+  return { items: paths.map((path, index) => ({ path, name: displayName(place, locations[index]) })) };
 }
 
 /** `exclude` is for the input alone, as `where` and `format` are. */

@@ -20,7 +20,7 @@ export async function openCsv(
   request: FormatRequest,
 ): Promise<InspectedFile<TableFormat, ByteReader> | undefined> {
   let { sample, rest } = file;
-  refuseBinary(sample.bytes, request.file);
+  refuseBinary(sample.bytes, request);
   checkColumnList(request);
   const encoding = encodingOf(request);
   if (encoding !== UTF_8) {

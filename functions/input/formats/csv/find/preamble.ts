@@ -1,6 +1,7 @@
 /* What the top of a file says of it before its delimiter is known: a `sep=` line, a `#Fields:` line, a flow log's header. */
-import { RowsiftError } from '../../../../errors.ts';
+import { question } from '../../../../question.ts';
 import type { FormatOptions } from '../../../../schema/format.ts';
+import { formatFixes } from '../../../format-question.ts';
 import { type FormatRequest, formatField } from '../../../format-request.ts';
 import { FIELDS, fieldsOf } from '../joined-files.ts';
 import { bomLength, lineAt } from '../lines.ts';
@@ -47,7 +48,10 @@ function skipLines(bytes: Buffer, start: number, isWhole: boolean, request: Form
   for (; skipped < wanted && at < bytes.length; skipped++) at = lineAt(bytes, at).next;
   if (isWhole && skipped > 0 && skipped < wanted) {
     const problem = `${request.file} has ${skipped} line(s), but ${formatField(request, 'skipLines')} is ${wanted}`;
-    throw new RowsiftError('BadInput', `${problem}. Set it to the number of lines above the table.`);
+    // The first file, which has been read already, needs its lines skipped.
+    const unskipped = formatFixes(request, request.like ? [] : [{ skipLines: null }]);
+    const fixes = [...unskipped, ...(request.leavingOut?.([request.file]) ?? [])];
+    throw question(`${problem}. It must be the number of lines above the table.`, fixes);
   }
   return at;
 }
