@@ -9,6 +9,7 @@ import type { ResultWriter } from '../output/result-writer.ts';
 import type { Ranking } from '../output/summary.ts';
 import type { KeyColumns } from '../rows/key-columns.ts';
 import type { KeyPolicy } from '../rows/key-filter.ts';
+import type { KeySet } from '../rows/key-set.ts';
 import type { ColumnRef } from '../schema/fields.ts';
 import type { KeyRange, Segment } from '../sort/entries.ts';
 import type { MergeOptions } from '../sort/merge.ts';
@@ -35,6 +36,8 @@ export interface MapContext {
   encoder: RowEncoder;
   /** The key columns, located already when a batch arrives. */
   keys: KeyColumns;
+  /** The set that has just looked those keys up, if the job has one. */
+  keySet?: KeySet;
 }
 
 export interface Mapper {

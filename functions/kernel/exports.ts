@@ -92,6 +92,10 @@ export interface KernelExports extends ParquetExports, ParserExports {
   mergeEntries(cursors: number, count: number, tree: number, to: number, limit: number): number;
   lastMerged: { value: number };
 
+  noteValues(count: number, cells: number, table: number, lists: number, to: number): number;
+  longestList: { value: number };
+  listsBegun: { value: number };
+  listValues(start: number, end: number, table: number, lists: number, entries: number, entriesEnd: number): number;
   prepareGroups(open: number, keyColumns: number, isSpelled: number, delimiter: number, maxRowBytes: number): void;
   addToGroups(start: number, end: number, to: number): number;
   endGroup(to: number): number;

@@ -11,7 +11,7 @@ import { SegmentWriter, type TaskOutput } from './segment-writer.ts';
 export const memoryBudget = { bytes: 48 * MIB };
 
 const WRITE_BYTES = 512 * KIB;
-const SMALL_BYTES = 256 * KIB;
+const SMALL_BYTES = 2 * MIB;
 
 /** Rows whose key is past this one are left out, and those equal to it unless `keepEqual`. */
 export interface KeyLimit {

@@ -85,7 +85,7 @@ export class TaskScan {
     this.#where = new WhereFilter(kernel, this.#reader.tests);
     this.#keyFilter = keySet && new KeyFilter(keySet, keys, logic.keyPolicy);
     const output = { file: partial, stretches: this.receipt.stretches };
-    this.#mapper = logic.createMapper({ kernel, shape, keys, output, encoder });
+    this.#mapper = logic.createMapper({ kernel, shape, keys, keySet, output, encoder });
     this.#dropped = isMirror(job) ? new DroppedRecords(partial, scanner.tally) : undefined;
     this.receipt.mirrored = this.#dropped?.pieces;
   }

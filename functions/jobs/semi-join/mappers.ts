@@ -1,3 +1,4 @@
+import { HashTable } from '../../kernel/hash-table.ts';
 import { Projection } from '../../kernel/projection.ts';
 import { KEY_END, listItemPart, Recipe, textKeyPart } from '../../kernel/recipe.ts';
 import { Region } from '../../kernel/region.ts';
@@ -5,6 +6,7 @@ import { CellVector } from '../../kernel/vectors.ts';
 import { KIB } from '../../limits.ts';
 import { SortBuffer } from '../../sort/sort-buffer.ts';
 import type { MapContext, Mapper } from '../job-logic.ts';
+import { ValueLists } from './value-lists.ts';
 
 const LINE_FLUSH_BYTES = 256 * KIB;
 
@@ -35,22 +37,28 @@ export function createLineMapper({ kernel, shape, encoder }: MapContext): Mapper
 }
 
 /**
- * Writes an entry for each row: its key, and the value to collect. Where case is ignored the key is in lower case, so the
- * row's own spelling of it goes before that value.
+ * Writes entries of a key and the values to collect: those of many rows, or else of one. Where case is ignored the key is
+ * in lower case, so the row's own spelling of it goes before its value.
  */
-export function createGroupMapper({ kernel, output, keys }: MapContext, ignoreCase: boolean): Mapper {
+export function createGroupMapper({ kernel, output, keys, keySet }: MapContext, ignoreCase: boolean): Mapper {
   const value = new CellVector(kernel);
   const spelling = ignoreCase ? keys.cells.map((cells) => textKeyPart(cells)) : [];
   const recipe = new Recipe(kernel, [...keys.parts, KEY_END, ...spelling, listItemPart(value)]);
   const buffer = new SortBuffer(kernel, output);
+  const canList = !ignoreCase && keySet instanceof HashTable && ValueLists.suits(keySet);
+  const lists = canList ? new ValueLists(keySet, buffer) : undefined;
   return {
     open: (columns) => async (batch) => {
       await batch.fetch(columns.output);
       value.locate(batch, columns.output[0]);
-      buffer.addRows(batch, recipe);
+      if (lists) lists.add(batch, value);
+      else buffer.addRows(batch, recipe);
       return buffer.flushIfFull();
     },
-    finish: () => buffer.flush(),
+    finish() {
+      lists?.writeEntries();
+      return buffer.flush();
+    },
   };
 }
 

@@ -28,6 +28,11 @@ export function copyBytes(start: usize, end: usize, to: usize): usize {
   return to + length;
 }
 
+/** A bit for each of the sixteen bytes there that is zero. */
+export function zeroBytes(at: usize): u32 {
+  return i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(0)));
+}
+
 /** Whether there is nothing but spaces and delimiters. */
 export function isBlank(start: usize, end: usize, delimiter: u32): bool {
   for (let at = start; at < end; at++) if (byteAt(at) !== SPACE && byteAt(at) !== delimiter) return false;

@@ -27,3 +27,4 @@ export { gatherEntries, sortEntries, sortScratchBytes, warmed } from './sort';
 export { quoteStrayCells, strayCells } from './stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './suspects';
 export { addCounts, addExtremes, addSums, countValues, writeTotalEntries } from './totals';
+export { listsBegun, listValues, longestList, noteValues } from './value-lists';

@@ -23,7 +23,8 @@ let bitmap: usize = 0;
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * `scratch` needs a fifth of the window's size and 64 bytes. Rows whose start is marked in `firstPairs` are listed in CANDIDATES.
+ * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs a fifth of the window's size, and
+ * 64 bytes.
  */
 export function indexRecords(
   start: usize,
@@ -140,6 +141,19 @@ function endOfCells(rowStart: usize, count: u32): usize {
   return base + offset - 1;
 }
 
+/** Clears the lowest `count` of the set bits, up to seven. A loop would take longer to start than to run. */
+function withoutLowest(bits: u64, count: u32): u64 {
+  if (count === 0) return bits;
+  let left = count & 1 ? dropLowest(bits) : bits;
+  if (count & 2) left = dropLowest(dropLowest(left));
+  if (count & 4) left = dropLowest(dropLowest(dropLowest(dropLowest(left))));
+  return left;
+}
+
+function dropLowest(bits: u64): u64 {
+  return bits & (bits - 1);
+}
+
 /** Fills a cell vector for the selected rows. */
 export function locateCells(count: u32, column: u32, cells: usize): void {
   const start = base;
@@ -149,6 +163,15 @@ export function locateCells(count: u32, column: u32, cells: usize): void {
     let offset = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
     let cellStart = offset;
     let bits = inline.always(separatorBits(bitmapStart, offset));
+    // One of the first cells usually ends within these bits, and then they need not be counted.
+    if (column - 1 < 8) {
+      const before = inline.always(withoutLowest(bits, column - 1));
+      const after = dropLowest(before);
+      if (after !== 0) {
+        storeBounds(cells, row, start + offset + u32(ctz(before)) + 1, start + offset + u32(ctz(after)));
+        continue;
+      }
+    }
     if (column !== 0) {
       let left = column;
       for (let here = u32(popcnt(bits)); here < left; here = u32(popcnt(bits))) {
@@ -156,9 +179,9 @@ export function locateCells(count: u32, column: u32, cells: usize): void {
         offset += WORD_BITS;
         bits = inline.always(separatorBits(bitmapStart, offset));
       }
-      for (; left > 1; left--) bits &= bits - 1;
+      for (; left > 1; left--) bits = dropLowest(bits);
       cellStart = offset + u32(ctz(bits)) + 1;
-      bits &= bits - 1;
+      bits = dropLowest(bits);
     }
     while (bits === 0) {
       offset += WORD_BITS;

@@ -17,7 +17,7 @@ import {
   TEXT_END,
   TEXT_SHIFT,
 } from '../memory-map';
-import { byteAt, compareKeys, QUOTE } from './bytes';
+import { byteAt, compareKeys, copyBytes, QUOTE, zeroBytes } from './bytes';
 import { firstLanes, writeKeyPart, writeText } from './key-parts';
 import { boundsOf, endOf, mark, selectionEnd, startOf } from './selection';
 
@@ -48,6 +48,14 @@ function mix(low: u64, high: u64): u64 {
 export function hashOf(key: usize): u64 {
   const low = load<u64>(key);
   return inline.always(mix(low, select<u64>(0, load<u64>(key + 8), startsLong(low))));
+}
+
+/** Copies the text key that a table's slot holds, and returns where it ends. */
+export function copySlotKey(slot: usize, heap: usize, to: usize): usize {
+  const key = isLong(slot) ? heap + load<u32>(slot, LONG_ADDRESS) : slot;
+  // Text keys hold no zero byte, so the padding shows where a short one ends.
+  const length = isLong(slot) ? load<u32>(slot, LONG_LENGTH) : ctz(zeroBytes(slot) | 0x10000);
+  return inline.always(copyBytes(key, key + length, to));
 }
 
 export function rowHash(row: u32): u64 {

@@ -3,6 +3,7 @@
  * here and elsewhere walk the selection by address, and load a start and an end together.
  */
 import { CELL_BYTES, MARKS, SELECTION } from '../memory-map';
+import { equalNibbles, toMask } from './block-masks';
 
 export function selectionEnd(count: u32): usize {
   return SELECTION + (count << 2);
@@ -28,8 +29,25 @@ export function mark(row: u32): void {
   store<u8>(MARKS + row, 1);
 }
 
+/** As `keepMarked`, where all of the first `count` rows are selected. It takes 64 marks at a time. */
+function selectMarked(count: u32): u32 {
+  let kept: usize = SELECTION;
+  for (let first: u32 = 0; first < count; first += 64) {
+    const at: usize = MARKS + first;
+    const marks = inline.always(
+      equalNibbles(v128.load(at), v128.load(at + 16), v128.load(at + 32), v128.load(at + 48), i8x16.splat(1)),
+    );
+    let rows = inline.always(toMask(marks)) & (u64.MAX_VALUE >> u64(64 - min<u32>(64, count - first)));
+    for (; rows !== 0; rows &= rows - 1, kept += 4) store<u32>(kept, first + u32(ctz(rows)));
+  }
+  memory.fill(MARKS, 0, count);
+  return u32(kept - SELECTION) >> 2;
+}
+
 /** Keeps the rows whose mark is `wanted`, clears the marks, and returns how many rows are left. */
 export function keepMarked(count: u32, wanted: u32): u32 {
+  const isEveryRowSelected = count > 0 && load<u32>(selectionEnd(count - 1)) === count - 1;
+  if (wanted !== 0 && isEveryRowSelected) return selectMarked(count);
   let kept: usize = SELECTION;
   let row: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {

@@ -3,11 +3,12 @@
  * for each byte, and lists the line ends among them. It also checks that each quote is at the edge of a cell.
  */
 import { BATCH_ROWS, CELL_BYTES, ROW_BOUNDS } from '../memory-map';
-import { equalNibbles, lineEndNibbles, lineEndTable, toMask, toMasks } from './block-masks';
+import { equalNibbles, lineEndNibbles, lineEndTable, toMasks } from './block-masks';
 import { QUOTE } from './bytes';
 
 export const REFUSED: i32 = -1;
 
+/** False only if the text is all ASCII. */
 export let sawNonAscii: bool = false;
 export let sawQuote: bool = false;
 export let sawQuotedLineEnd: bool = false;
@@ -53,11 +54,11 @@ function following(mask: u64, maskBefore: u64): u64 {
   return (mask << 1) | (maskBefore >> 63);
 }
 
-/** Exported so that it is not inlined, where the compiler would see through PATTERNS. */
+/** Exported so that it is not inlined, as it needs all of the processor's registers. */
 export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usize): i32 {
   const delimiters = v128.load(PATTERNS);
   const quotes = v128.load(PATTERNS, 16);
-  const lineEnds = v128.load(PATTERNS, 32);
+  const table = v128.load(PATTERNS, 32);
   let allBytes = i8x16.splat(0);
   let allQuotes: u64 = 0;
   let inside: u64 = 0;
@@ -67,19 +68,27 @@ export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usiz
   let quotedBreaks: u64 = 0;
   let rank: u32 = 0;
   let listed: usize = ROW_BOUNDS;
+  let quotesAndDelimiters = i8x16.splat(0);
+  let lineEnds = i8x16.splat(0);
 
-  for (let offset: u32 = 0; offset < length; offset += 64) {
-    const a = v128.load(start + offset);
-    const b = v128.load(start + offset + 16);
-    const c = v128.load(start + offset + 32);
-    const d = v128.load(start + offset + 48);
+  // Each turn makes one block's masks and uses those of the block before, so neither half waits for the other.
+  for (let ahead: u32 = 0; ahead < length + 64; ahead += 64) {
+    const offset = ahead - 64;
+    const quote = u64(i64x2.extract_lane(quotesAndDelimiters, 0));
+    let breaks = u64(i64x2.extract_lane(lineEnds, 0));
+    let separators = u64(i64x2.extract_lane(quotesAndDelimiters, 1)) | breaks;
+
+    const a = v128.load(start + ahead);
+    const b = v128.load(start + ahead + 16);
+    const c = v128.load(start + ahead + 32);
+    const d = v128.load(start + ahead + 48);
     allBytes = v128.or(allBytes, v128.or(v128.or(a, b), v128.or(c, d)));
-    const masks = inline.always(
+    quotesAndDelimiters = inline.always(
       toMasks(inline.always(equalNibbles(a, b, c, d, quotes)), inline.always(equalNibbles(a, b, c, d, delimiters))),
     );
-    const quote = u64(i64x2.extract_lane(masks, 0));
-    let breaks = inline.always(toMask(inline.always(lineEndNibbles(a, b, c, d, lineEnds))));
-    let separators = u64(i64x2.extract_lane(masks, 1)) | breaks;
+    const nibbles = inline.always(lineEndNibbles(a, b, c, d, table));
+    lineEnds = inline.always(toMasks(nibbles, nibbles));
+    if (ahead === 0) continue;
 
     // Bare bytes are the text of unquoted cells, which no quote may touch.
     let bare = ~separators;

@@ -2,6 +2,7 @@
 import {
   KEY_SLOT_BYTES,
   MARKS,
+  ROW_CAPACITY,
   ROW_SLOTS,
   SELECTION,
   STATE_READ,
@@ -13,13 +14,13 @@ import {
   VALUE_STATE,
 } from '../memory-map';
 import { ALL_VALUES, SLOT_BYTES, SUM_DECIMALS, TALLY_FRACTION, TALLY_ROWS, TALLY_TAG } from '../totals-layout';
-import { byteAt, compareKeys, copyBytes } from './bytes';
+import { byteAt, compareKeys, copyBytes, zeroBytes } from './bytes';
 import { closeEntry, endOfTexts, entryEnd, keyOf, valueStart } from './entries';
 import { isEmpty, slotsEnd } from './hash-table';
 import { writeLiteral } from './host';
 import { firstLanes, writeNumber } from './key-parts';
 import { powerOfTen } from './numbers';
-import { isLong, LONG_ADDRESS, LONG_LENGTH } from './row-keys';
+import { copySlotKey } from './row-keys';
 import { mark, selectionEnd } from './selection';
 
 /** One, in a fraction's units. */
@@ -27,7 +28,7 @@ export const ONE: i64 = 1_000_000_000_000_000_000;
 /** The key of a number of up to 19 digits. */
 export const SHORT_KEY_BYTES: usize = 11;
 /** A batch of addends this large, on top of MAX_WHOLE, stays within 64 bits. */
-const MAX_ADDEND: i64 = 500_000_000_000_000;
+const MAX_ADDEND: i64 = (5 * ONE) / ROW_CAPACITY;
 const MAX_WHOLE: i64 = 4 * ONE;
 
 const CANDIDATE = memory.data(32, 16);
@@ -108,10 +109,6 @@ export function addExtremes(count: u32, values: usize, sign: i32): void {
   }
 }
 
-function zeroBytes(at: usize): u32 {
-  return i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(0)));
-}
-
 function writeCount(count: u64, to: usize): usize {
   store<u64>(to, count);
   return to + 8 - usize(clz(count) >> 3);
@@ -124,10 +121,7 @@ export function writeTotalEntries(table: usize, to: usize): usize {
   let entry = to;
   for (let slot: usize = load<u32>(table, TABLE_SLOTS), last = slotsEnd(table); slot < last; slot += slotBytes) {
     if (isEmpty(slot)) continue;
-    const key = isLong(slot) ? heap + load<u32>(slot, LONG_ADDRESS) : slot;
-    // Text keys hold no zero byte, so the padding shows where a short one ends.
-    const length = isLong(slot) ? load<u32>(slot, LONG_LENGTH) : ctz(zeroBytes(slot) | 0x10000);
-    const value = inline.always(copyBytes(key, key + length, keyOf(entry)));
+    const value = inline.always(copySlotKey(slot, heap, keyOf(entry)));
     const tally = slot + KEY_SLOT_BYTES;
     store<u8>(value, TALLY_TAG);
     v128.store(value + 1, v128.load(tally));
