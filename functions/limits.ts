@@ -15,6 +15,10 @@ export const MAX_MERGE_BYTES = 2e12;
 export const MAX_UNIT_BYTES = 8e9;
 /** What Reduce can read, write and read again at Lambda's network speed before it times out. */
 export const MAX_REDUCER_BYTES = 20e9;
+/** What Reduce can have S3 copy into one result before it times out, by the cost model. */
+export const MAX_JOINED_BYTES = 5e12;
+/** Of a join, what one function can write at Lambda's network speed before it times out. */
+export const MAX_TASK_JOINED_BYTES = 60e9;
 /** A gzip file, or one in another encoding, cannot be cut, so one map function must read it all. */
 export const MAX_STREAM_BYTES = 8 * GIB;
 /** The key set lives in WebAssembly memory, which ends at 4 GiB and must also hold it while it is built. */

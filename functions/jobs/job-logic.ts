@@ -64,6 +64,8 @@ export interface ReduceContext extends MergeContext {
   keyFileSegments: Segment[];
   decimal: '.' | ',';
   result: ResultWriter;
+  /** Whether it runs in a function, which has only so long. */
+  isTimed: boolean;
 }
 
 /** How a merge may be shared among tasks. */

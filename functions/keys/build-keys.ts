@@ -30,6 +30,8 @@ export interface PlannedKeys {
   set: StoredKeySet;
   examples: KeyExamples;
   keyFileSegments: Segment[];
+  /** How many rows those segments hold. */
+  keyRows: number;
 }
 
 export interface KeyOptions extends KeyScanOptions {
@@ -68,7 +70,8 @@ export async function buildKeys(
   if (options.match === 'ip') {
     const { buildAddressSet } = await import('./address-keys.ts');
     const { set, example } = await buildAddressSet(storage, location, keyFile, options);
-    return { keys: { summary, set, examples: { ...examples, keyFile: example }, keyFileSegments: [] }, warnings: [] };
+    const keys = { summary, set, examples: { ...examples, keyFile: example }, keyFileSegments: [], keyRows: 0 };
+    return { keys, warnings: [] };
   }
   return withKernel(undefined, async (kernel) => {
     const scan = new TextKeyScan(storage, kernel, keyFile, options);
@@ -85,7 +88,7 @@ export async function buildKeys(
       nearMiss && nearMissWarning(nearMiss, { file: summary.file, sampled: keysSampled(), set, ignoreCase }),
     ];
     return {
-      keys: { summary, set: stored, examples, keyFileSegments },
+      keys: { summary, set: stored, examples, keyFileSegments, keyRows: scan.keyRows },
       warnings: warnings.filter((one) => one !== undefined),
     };
   });
@@ -102,6 +105,7 @@ class TextKeyScan {
   readonly builder: KeySetBuilder;
   /** The files that have rows which pass `where`, but no key in any. */
   readonly keyless = new Set<string>();
+  keyRows = 0;
   readonly #kernel: Kernel;
   readonly #storage: Storage;
   readonly #keyFile: KeyFile;
@@ -141,6 +145,7 @@ class TextKeyScan {
           if (hasKey) this.keyless.delete(file);
           this.builder.add(batch, keys);
           this.#nearMisses.addKeys(batch);
+          if (addToSegments) this.keyRows += batch.count;
           return addToSegments?.(batch);
         },
       };

@@ -15,13 +15,13 @@ let runs = 0;
 export async function runOnFiles(
   files: Record<string, string | Uint8Array>,
   job: object,
-  { mapMemoryMb = DEFAULT_MAP_MEMORY_MB } = {},
+  { mapMemoryMb = DEFAULT_MAP_MEMORY_MB, platform = 'local' } = {},
 ) {
   const storage = new MemoryStorage(
     Object.fromEntries(Object.entries(files).map(([name, content]) => [`/in/${name}`, content])),
   );
   const run = { id: `run-${++runs}`, work: `/work-${runs}/`, output: '/out/' };
-  const capacity = { platform: 'local', concurrency: 1, mapMemoryMb } as const;
+  const capacity = { platform, concurrency: 1, mapMemoryMb } as const;
   let outcome: Awaited<ReturnType<typeof runJob>> | undefined;
   let error: RowsiftError | undefined;
   const stages = [];

@@ -2,17 +2,20 @@
 
 import { fromFailure } from '../../errors.ts';
 import { CHARTED_ROWS, type JobLogic } from '../../jobs/job-logic.ts';
+import type { PlannedKeys } from '../../keys/build-keys.ts';
 import { loadOutputFormat } from '../../output/formats/list.ts';
 import { addUsage, type MergeUsage, NO_MERGE } from '../../output/merge-cost.ts';
 import type { ResultShape } from '../../output/result-shape.ts';
 import { bytesIn, type Segment, segmentsOf } from '../../sort/entries.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
+import { countRows } from '../ending/summarize.ts';
 import type { Run } from '../run.ts';
 import type { TaskAttempt } from '../scan/receipts.ts';
 import { attemptPrefix, loadReceipts, type Stage, type StageRef, saveTaskList } from '../stage.ts';
 import type { RunPlan } from '../work-files.ts';
 import { choosePass, type Merge } from './choose-pass.ts';
+import { estimateJoin } from './join-estimate.ts';
 import type { MergeReceipt, MergeStep } from './pass.ts';
 import { type WrittenRows, writeRows } from './reduce-rows.ts';
 
@@ -64,24 +67,25 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
       segments,
       keyFileSegments: [],
       rule: logic.combine.rule,
-      addedBytes: 0,
+      joinedBytes: 0,
     });
     if (stage) return stage;
     segments = await logic.combine.run({ storage, segments, scratch: `${scratch}combine-` });
   }
   const keyFileSegments = plan.keys?.keyFileSegments ?? [];
   const rule = logic.reduceRule ?? {};
-  const stage = await startPass('reduce', { segments, keyFileSegments, rule, addedBytes: joinedBytes(reduction) });
+  const joinedBytes = logic.createKeyRowMapper ? joinedBytesOf(reduction, segments) : 0;
+  const stage = await startPass('reduce', { segments, keyFileSegments, rule, joinedBytes });
   if (stage) return stage;
   const context = { storage, segments, keyFileSegments, scratch, decimal };
   return { ...(await writeRows(plan, context, location, 'whole')), usage };
 }
 
-/** About what a join adds to its input's rows: for each that matched, the key file's bytes for an average key. */
-function joinedBytes({ plan: { keys }, proven }: Reduction): number {
-  if (!keys || keys.set.keys === 0) return 0;
+function joinedBytesOf({ plan, proven }: Reduction, segments: Segment[]): number {
+  const { keyFileSegments, keyRows, set } = plan.keys as PlannedKeys;
   const matchedRows = sumOf(proven, (attempt) => attempt.matchedRows);
-  return (matchedRows * bytesIn(keys.keyFileSegments)) / keys.set.keys;
+  const rows = countRows(proven).kept;
+  return estimateJoin({ segments, rows }, matchedRows, { segments: keyFileSegments, rows: keyRows }, set.keys);
 }
 
 /** Ranges are in key order, so their rows need only be put end to end. */

@@ -17,7 +17,7 @@ export interface WrittenRows {
 /** Runs the job's `reduce` into a file: the whole result, or a part of it with no header. */
 export async function writeRows(
   plan: RunPlan,
-  context: Omit<ReduceContext, 'shape' | 'result'>,
+  context: Omit<ReduceContext, 'shape' | 'result' | 'isTimed'>,
   location: string,
   extent: 'whole' | 'part',
 ): Promise<WrittenRows> {
@@ -30,7 +30,7 @@ export async function writeRows(
   const result = new ResultWriter(format.createEncoder(target, shape), shape.delimiter, picked);
   let ranking: Ranking | undefined;
   const file = await target.complete(async () => {
-    ranking = await reduce?.({ ...context, shape, result });
+    ranking = await reduce?.({ ...context, shape, result, isTimed: plan.capacity.platform === 'lambda' });
     await result.finish();
   });
   return { file, rows: result.rows, ranking };

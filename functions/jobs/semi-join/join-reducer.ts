@@ -1,18 +1,33 @@
 /* A merge join: the rows that the map tasks let through and the key file's rows both arrive in key order. */
 
-import { compareKeys, copyEntry, type Entries, type Entry, pointAt } from '../../sort/entries.ts';
+import { MIB } from '../../limits.ts';
+import { bytesIn, compareKeys, copyEntry, type Entries, type Entry, pointAt } from '../../sort/entries.ts';
 import { withMerged } from '../../sort/merge.ts';
 import { BufferedFile, OutputBuffer } from '../../sort/output-buffer.ts';
 import { SegmentReader } from '../../sort/segment-reader.ts';
 import { memoryBudget } from '../../sort/sort-buffer.ts';
 import type { PinnedFile } from '../../storage/storage.ts';
 import type { ReduceContext } from '../job-logic.ts';
+import { checkJoinSize } from './join-size.ts';
 
-export function writeJoin(context: ReduceContext): Promise<undefined> {
-  const { storage, segments, keyFileSegments, scratch, keys } = context;
-  return withMerged(storage, segments, { scratch: `${scratch}input-`, keys }, (rows) =>
-    withMerged(storage, keyFileSegments, { scratch: `${scratch}key-rows-`, keys }, (keyRows) =>
-      new MergeJoin(context, keyRows).join(rows),
+/** A function measures its share of a join once it has written this much, and this many times what it reads. */
+const LEAST_MEASURED_BYTES = 64 * MIB;
+const MEASURED_GROWTH = 4;
+
+export function writeJoin(context: ReduceContext, keyColumns: number): Promise<undefined> {
+  const measure = (): Promise<void> =>
+    withBothSides(context, 'measured-', (rows, keyRows) => checkJoinSize(rows, keyRows, keyColumns));
+  return withBothSides(context, '', (rows, keyRows) => new MergeJoin(context, keyRows, measure).join(rows));
+}
+
+function withBothSides<T>(
+  { storage, segments, keyFileSegments, scratch, keys }: ReduceContext,
+  prefix: string,
+  use: (rows: Entries, keyRows: Entries) => Promise<T>,
+): Promise<T> {
+  return withMerged(storage, segments, { scratch: `${scratch}${prefix}input-`, keys }, (rows) =>
+    withMerged(storage, keyFileSegments, { scratch: `${scratch}${prefix}key-rows-`, keys }, (keyRows) =>
+      use(rows, keyRows),
     ),
   );
 }
@@ -26,8 +41,15 @@ class MergeJoin {
   readonly #matches = new OutputBuffer();
   #spilled: PinnedFile | undefined;
   #spills = 0;
+  readonly #measure: () => Promise<void>;
+  #bytesUntilMeasured: number;
 
-  constructor(context: ReduceContext, keyRows: Entries) {
+  constructor(context: ReduceContext, keyRows: Entries, measure: () => Promise<void>) {
+    const readBytes = bytesIn(context.segments) + bytesIn(context.keyFileSegments);
+    this.#bytesUntilMeasured = context.isTimed
+      ? Math.max(LEAST_MEASURED_BYTES, MEASURED_GROWTH * readBytes)
+      : Number.POSITIVE_INFINITY;
+    this.#measure = measure;
     this.#context = context;
     this.#keyRows = keyRows;
     this.#keyRowWidth = context.shape.width - context.shape.inputWidth;
@@ -67,11 +89,20 @@ class MergeJoin {
       for (let at = 0; at < matches.length; at = match.valueEnd) {
         pointAt(match, at);
         this.#writePair(row, match);
-        if (result.isFull) await result.flush();
+        if (result.isFull) await this.#flush();
       }
-      if (result.isFull) await result.flush();
+      if (result.isFull) await this.#flush();
     }
     return undefined;
+  }
+
+  async #flush(): Promise<void> {
+    const { result } = this.#context;
+    this.#bytesUntilMeasured -= result.length;
+    await result.flush();
+    if (this.#bytesUntilMeasured > 0) return;
+    this.#bytesUntilMeasured = Number.POSITIVE_INFINITY;
+    await this.#measure();
   }
 
   #writePair(row: Entry, match: Entry): void {
@@ -103,7 +134,7 @@ class MergeJoin {
     try {
       while (matches.advance() || (await matches.load())) {
         this.#writePair(row, matches.entry);
-        if (result.isFull) await result.flush();
+        if (result.isFull) await this.#flush();
       }
     } finally {
       matches.close();

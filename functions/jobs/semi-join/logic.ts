@@ -67,7 +67,7 @@ export function semiJoinLogic(job: SemiJoinJob): JobLogic {
         bind: (file, shape) => writing(inputSide(file, shape)),
         createMapper: createJoinMapper,
         createKeyRowMapper: createJoinMapper,
-        reduce: writeJoin,
+        reduce: (context) => writeJoin(context, on.length),
         sortsEveryRow: job.mode === 'left-join',
       };
   }
