@@ -77,8 +77,8 @@ export class Batch {
   vectors: ColumnVectors | undefined;
   added: AddedCells | undefined;
   places: RecordPlaces | undefined;
-  /** A cause for which the rows are bad, unless `where` drops them. */
-  doubt: string | undefined;
+  /** By row, a cause for which it is bad unless `where` drops it. */
+  readonly doubts = new Map<number, string>();
   /** Whether the selected rows have passed the filters before, and been counted then. */
   isRepeat = false;
   /** Why rows were rejected, by row. */
@@ -147,12 +147,6 @@ export class Batch {
       if (cause !== undefined) this.causes.set(row, cause);
       return cause === undefined;
     });
-  }
-
-  /** Comes after `where`. */
-  rejectIfInDoubt(): void {
-    const { doubt } = this;
-    if (doubt) this.reject(new Map(Array.from(this.selectedRows(), (row) => [row, doubt])));
   }
 
   #narrow(kept: number, fate: 'dropped' | 'missing' | undefined): void {

@@ -51,7 +51,7 @@ export async function scanKeyFiles(
     const consume = (batch: Batch): Promise<void> | void => {
       added.attach(batch);
       where.apply(batch, testColumns);
-      batch.rejectIfInDoubt();
+      batch.reject(batch.doubts);
       return add(batch);
     };
     const reject = (row: RejectedRow): never => {

@@ -145,7 +145,7 @@ export class TaskScan {
           this.#dropped?.beforeFilters(batch);
           this.#added.attach(batch);
           this.#where.apply(batch, binding.tests);
-          batch.rejectIfInDoubt();
+          batch.reject(batch.doubts);
           this.#added.rejectUnreadable(batch);
           this.#keyFilter?.apply(batch, binding.key);
           if (this.#dropped) return this.#dropped.afterFilters(batch);

@@ -17,6 +17,7 @@ export const CAUSES = {
   comment: 'starts with #, as the comments above the table do',
   title: 'repeats a title from above the table',
   totals: 'looks like a totals row',
+  innerTotals: 'looks like the total that ends one of several joined files',
   firstTotals: 'is the sum of all the rows below it',
 };
 
@@ -69,6 +70,8 @@ export function waysOut(
         fixes: [...fixesFor({ totalsRow: true }, { totalsRow: false }), ...dropping(format.lastSum?.labelColumn)],
         isInDoubt: true,
       };
+    case CAUSES.innerTotals:
+      return { fixes: [...dropping(undefined), ...fixesFor({ totalsRow: false })], isInDoubt: true };
     case CAUSES.firstTotals: {
       const fixes = dropping(format.firstSum?.labelColumn);
       return { fixes: [...fixes, ...fixesFor({ totalsRow: false })], isInDoubt: fixes.length > 0 };

@@ -25,6 +25,19 @@ describe('joined files', () => {
     expect(run.summary.warnings).toEqual([expect.stringContaining('a.csv repeats its header')]);
   });
 
+  test.each([
+    ['the job drops the last total', 'Total,300000\n', { totalsRow: true }],
+    ['the last part has none', '', {}],
+  ])('an inner total past the sample does not win where %s', async (_, lastTotal, format) => {
+    const part = (key) => `k,v\n${lines(300_000, () => `${key},1`)}`;
+    const files = { 'a.csv': `${part('a')}Total,300000\nFigures are provisional,\n\n${part('b')}${lastTotal}` };
+    const job = { job: 'top-n', input: 'a.csv', groupBy: 'k', by: 'v', format };
+    const { message, fixes } = (await runOnFiles(files, job)).error;
+    expect(message).toContain('line 300002');
+    expect(fixes[0]).toEqual({ where: { k: { not: 'Total' } } });
+    expect((await runOnFiles(files, mergePatch(job, fixes[0]))).result).toBe('k,sum_v\na,300000\nb,300000\n');
+  });
+
   test.each([undefined, 100_000])(
     'where is the fix for totals past the sample, in splits of %s',
     async (splitBytes) => {

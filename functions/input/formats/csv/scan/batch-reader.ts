@@ -33,7 +33,8 @@ export interface RecordsRead {
 /** The records of a stretch that did not get into the batch. */
 interface SetAside {
   malformed: BadRecord[];
-  repeats: number;
+  /** Where each repeat of the file's top starts. */
+  repeats: number[];
   comments: number;
 }
 
@@ -42,7 +43,7 @@ const COPIED_BYTES = WINDOW_BYTES / 2;
 
 export class BatchReader {
   readonly batch: Batch;
-  setAside: SetAside = { malformed: [], repeats: 0, comments: 0 };
+  setAside: SetAside = { malformed: [], repeats: [], comments: 0 };
   /** Where a row of the batch starts in the bytes that were read, and where the next record does. */
   originOf!: (row: number) => number;
   endOf!: (row: number) => number;
@@ -110,7 +111,7 @@ export class BatchReader {
     const record = new RecordReader(this.#kernel.bytes.subarray(start, limit + 1), format);
     const origins: number[] = [];
     const ends: number[] = [];
-    const setAside: SetAside = { malformed: [], repeats: 0, comments: 0 };
+    const setAside: SetAside = { malformed: [], repeats: [], comments: 0 };
     let [at, written, meetsOtherOrder] = [0, 0, false];
     for (
       ;
@@ -122,7 +123,7 @@ export class BatchReader {
       meetsOtherOrder = repeat === 'other-order';
       if (meetsOtherOrder) break;
       const cause = repeat === 'title' ? CAUSES.title : rowFault(record, format);
-      if (repeat === 'header' || (repeat && record.isComment)) setAside.repeats++;
+      if (repeat === 'header' || (repeat && record.isComment)) setAside.repeats.push(start + at);
       else if (record.isComment && format.hashLines === 'comments') setAside.comments++;
       else if (cause) setAside.malformed.push({ address: start + at, cause });
       else {
@@ -174,7 +175,7 @@ export class BatchReader {
       original(this.#kernel.words[(ROW_BOUNDS + row * CELL_BYTES) / 4 + side]);
     this.originOf = (row) => boundOf(row, 0);
     this.endOf = (row) => this.#pastRecord(format, boundOf(row, 1), end);
-    this.setAside = { malformed: [], repeats: 0, comments: 0 };
+    this.setAside = { malformed: [], repeats: [], comments: 0 };
     return { end, lineEnds: indexedLineEnds.value };
   }
 
@@ -201,7 +202,7 @@ export class BatchReader {
       else if (repeat || rowFault(record, format)) return false;
     }
     if (repeats.size > 0) this.batch.keepWhere((row) => !repeats.has(row));
-    this.setAside.repeats = repeats.size;
+    this.setAside.repeats = [...repeats].map(this.originOf);
     return true;
   }
 

@@ -19,6 +19,7 @@ import { RecordReader } from '../record-reader.ts';
 import { FOOT_BYTES, isFootnote, kindOfRest, lastRowLine, totalsLabelColumn } from '../totals.ts';
 import { type BadRecord, BatchReader } from './batch-reader.ts';
 import { GUESS_BYTES, guessState, type LineState } from './guess-state.ts';
+import { innerTotals } from './inner-totals.ts';
 
 export interface CsvRange extends TextRange {
   format: TableFormat;
@@ -209,11 +210,12 @@ export class SpanScanner {
     if (isDropped && batch.count === 0) return this.#countNonRows(1);
     const start = this.#range.offset + position;
     batch.places = { startOf: () => start, endOf: () => start + next };
-    batch.doubt = isTotal && !isDropped ? CAUSES.totals : undefined;
-    if (position === this.#firstSumAt && !isDropped) batch.doubt ??= CAUSES.firstTotals;
-    for (const bad of setAside.malformed) bad.cause = batch.doubt ?? bad.cause;
+    if (!isDropped && (isTotal || position === this.#firstSumAt)) {
+      const cause = isTotal ? CAUSES.totals : CAUSES.firstTotals;
+      batch.doubts.set(0, cause);
+      for (const bad of setAside.malformed) bad.cause = cause;
+    }
     await this.#deliver(held, held + end, line);
-    batch.doubt = undefined;
   }
 
   /** What the file holds after the record just consumed, which started at `position`. */
@@ -276,11 +278,19 @@ export class SpanScanner {
   async #deliver(start: number, end: number, line: number): Promise<void> {
     const { batch, setAside } = this.#reader;
     batch.tally.read += batch.count + setAside.malformed.length;
-    this.#countNonRows(setAside.repeats + setAside.comments);
-    if (setAside.repeats > 0) this.#span.hasRepeats = true;
+    this.#countNonRows(setAside.repeats.length + setAside.comments);
+    if (setAside.repeats.length > 0) this.#noteRepeats(start);
     if (batch.count > 0) await this.#sink.consume(batch);
+    batch.doubts.clear();
     const bad = this.#reader.takeBadRecords();
     if (bad.length > 0) await this.#reject(bad, start, end, line);
+  }
+
+  #noteRepeats(start: number): void {
+    const { format } = this.#range;
+    this.#span.hasRepeats = true;
+    if (format.totalsRow === false) return;
+    for (const row of innerTotals(this.#reader, start, format)) this.#reader.batch.doubts.set(row, CAUSES.innerTotals);
   }
 
   #countNonRows(count: number): void {
