@@ -6,20 +6,20 @@
  * It reports its state at both ends of the span: if each span starts as the one before ended, all were read right.
  */
 import { isUtf8 } from 'node:buffer';
-import type { Batch, Tally } from '../../../../kernel/batch.ts';
+import type { Tally } from '../../../../kernel/batch.ts';
 import type { Kernel } from '../../../../kernel/kernel.ts';
 import { WINDOW_BYTES } from '../../../../kernel/memory-map.ts';
 import { Region } from '../../../../kernel/region.ts';
 import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import { InputWindow } from '../../../input-window.ts';
 import type { TextRange } from '../../../text-range.ts';
-import { CAUSES, type StopReason } from '../faults.ts';
+import { CAUSES } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
 import { FOOT_BYTES, isFootnote, kindOfRest, lastRowLine, totalsLabelColumn } from '../totals.ts';
-import { type BadRecord, BatchReader } from './batch-reader.ts';
+import { BatchReader } from './batch-reader.ts';
+import { Delivery, type Findings, type SpanSink } from './delivery.ts';
 import { GUESS_BYTES, guessState, type LineState } from './guess-state.ts';
-import { innerTotals } from './inner-totals.ts';
 
 export interface CsvRange extends TextRange {
   format: TableFormat;
@@ -31,29 +31,11 @@ export interface CsvRange extends TextRange {
   seesTotals?: boolean;
 }
 
-export interface SpanSink {
-  /** Gets each batch. The rows that it neither drops nor rejects count as kept. */
-  consume(batch: Batch): Promise<void> | void;
-  /** Gets bad rows in input order. `line` counts the line ends before the row in the span. False ends the scan. */
-  reject(line: number, cause: string, text: Buffer): Promise<boolean> | boolean;
-  /** Gets the position in `source` as the scan goes. */
-  progress?(position: number): void;
-}
-
-/** What ends a scan early. */
-export interface Stop {
-  reason: StopReason | 'bad-rows';
-  line: number;
-}
-
-export interface CsvSpan {
+export interface CsvSpan extends Findings {
   from: LineState;
   to: LineState;
   otherFrom: LineState;
   lineEnds: number;
-  /** Whether it held a repeat of the file's header or comments. */
-  hasRepeats?: boolean;
-  stop?: Stop;
 }
 
 const SMALLEST_READ_BYTES = 4096;
@@ -67,6 +49,7 @@ export class SpanScanner {
   #range!: CsvRange;
   #sink!: SpanSink;
   #span!: CsvSpan;
+  #delivery!: Delivery;
   #isPastSpan = false;
   #hasDroppedTotal = false;
 
@@ -95,6 +78,7 @@ export class SpanScanner {
 
     const from = range.startsMidFile ? (range.from ?? this.#guess()) : 'record';
     this.#span = { from, to: 'record', otherFrom: from === 'record' ? 'quotes' : 'record', lineEnds: 0 };
+    this.#delivery = new Delivery(this.#reader, range.format, sink, this.#span);
     if (from === 'quotes') await this.#skipOpenRecord();
     await this.#scanRecords();
     return this.#span;
@@ -117,7 +101,9 @@ export class SpanScanner {
     if (end === window.start) return this.#scanOneRecord();
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
-    return this.#deliver(window.start, end, this.#span.lineEnds).then(() => this.#advance(end, 'record', lineEnds));
+    return this.#delivery
+      .deliver(window.start, end, this.#span.lineEnds)
+      .then(() => this.#advance(end, 'record', lineEnds));
   }
 
   get #rangeEnd(): number {
@@ -200,14 +186,14 @@ export class SpanScanner {
     const isDropped = totalsRow && (isTotal || rest === 'nothing') && !this.#hasDroppedTotal;
     if (isDropped) {
       this.#hasDroppedTotal = true;
-      if (!this.#range.seesTotals) return this.#countNonRows(1);
+      if (!this.#range.seesTotals) return this.#delivery.countNonRows(1);
     }
     if (this.#reader.readPlainly(format, held, held + end, true).meetsOtherOrder) {
       this.#span.stop = { reason: 'other-order', line };
       return;
     }
     const { batch, setAside } = this.#reader;
-    if (isDropped && batch.count === 0) return this.#countNonRows(1);
+    if (isDropped && batch.count === 0) return this.#delivery.countNonRows(1);
     const start = this.#range.offset + position;
     batch.places = { startOf: () => start, endOf: () => start + next };
     if (!isDropped && (isTotal || position === this.#firstSumAt)) {
@@ -215,7 +201,7 @@ export class SpanScanner {
       batch.doubts.set(0, cause);
       for (const bad of setAside.malformed) bad.cause = cause;
     }
-    await this.#deliver(held, held + end, line);
+    await this.#delivery.deliver(held, held + end, line);
   }
 
   /** What the file holds after the record just consumed, which started at `position`. */
@@ -273,45 +259,5 @@ export class SpanScanner {
       this.#isPastSpan = true;
     } else if (!this.#isPastSpan) this.#span.lineEnds += lineEnds ?? call.countLineEnds(window.start, end);
     window.consumeTo(end);
-  }
-
-  async #deliver(start: number, end: number, line: number): Promise<void> {
-    const { batch, setAside } = this.#reader;
-    batch.tally.read += batch.count + setAside.malformed.length;
-    this.#countNonRows(setAside.repeats.length + setAside.comments);
-    if (setAside.repeats.length > 0) this.#noteRepeats(start);
-    if (batch.count > 0) await this.#sink.consume(batch);
-    batch.doubts.clear();
-    const bad = this.#reader.takeBadRecords();
-    if (bad.length > 0) await this.#reject(bad, start, end, line);
-  }
-
-  #noteRepeats(start: number): void {
-    const { format } = this.#range;
-    this.#span.hasRepeats = true;
-    if (format.totalsRow === false) return;
-    for (const row of innerTotals(this.#reader, start, format)) this.#reader.batch.doubts.set(row, CAUSES.innerTotals);
-  }
-
-  #countNonRows(count: number): void {
-    this.tally.read += count;
-    this.tally.dropped += count;
-    this.tally.nonRows += count;
-  }
-
-  async #reject(records: BadRecord[], start: number, end: number, firstLine: number): Promise<void> {
-    const reader = new RecordReader(Buffer.from(this.#kernel.bytes.subarray(start, end)), this.#range.format);
-    let line = firstLine;
-    let counted = start;
-    this.tally.bad += records.length;
-    for (const { address, cause } of records) {
-      line += this.#kernel.call.countLineEnds(counted, address);
-      counted = address;
-      reader.read(address - start, end - start, true);
-      if (!(await this.#sink.reject(line, cause, reader.bytes.subarray(reader.start, reader.end)))) {
-        this.#span.stop = { reason: 'bad-rows', line };
-        return;
-      }
-    }
   }
 }

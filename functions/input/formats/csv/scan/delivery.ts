@@ -1,0 +1,87 @@
+/* Hands on what was read of a span: its rows as a batch, its bad rows one by one, and a count of what was no row. */
+import type { Batch } from '../../../../kernel/batch.ts';
+import { CAUSES, type StopReason } from '../faults.ts';
+import type { TableFormat } from '../format.ts';
+import { RecordReader } from '../record-reader.ts';
+import type { BadRecord, BatchReader } from './batch-reader.ts';
+import { innerTotals } from './inner-totals.ts';
+
+export interface SpanSink {
+  /** Gets each batch. The rows that it neither drops nor rejects count as kept. */
+  consume(batch: Batch): Promise<void> | void;
+  /** Gets bad rows in input order. `line` counts the line ends before the row in the span. False ends the scan. */
+  reject(line: number, cause: string, text: Buffer): Promise<boolean> | boolean;
+  /** Gets the position in `source` as the scan goes. */
+  progress?(position: number): void;
+}
+
+/** What ends a scan early. */
+export interface Stop {
+  reason: StopReason | 'bad-rows';
+  line: number;
+}
+
+/** What a delivery finds out about its span. */
+export interface Findings {
+  /** Whether it held a repeat of the file's header or comments. */
+  hasRepeats?: boolean;
+  stop?: Stop;
+}
+
+export class Delivery {
+  readonly #reader: BatchReader;
+  readonly #format: TableFormat;
+  readonly #sink: SpanSink;
+  readonly #findings: Findings;
+
+  constructor(reader: BatchReader, format: TableFormat, sink: SpanSink, findings: Findings) {
+    this.#reader = reader;
+    this.#format = format;
+    this.#sink = sink;
+    this.#findings = findings;
+  }
+
+  /** Takes what the reader has just read from `start` to `end`. `line` counts the span's line ends before that. */
+  async deliver(start: number, end: number, line: number): Promise<void> {
+    const { batch, setAside } = this.#reader;
+    batch.tally.read += batch.count + setAside.malformed.length;
+    this.countNonRows(setAside.repeats.length + setAside.comments);
+    if (setAside.repeats.length > 0) this.#noteRepeats(start);
+    if (batch.count > 0) await this.#sink.consume(batch);
+    batch.doubts.clear();
+    const bad = this.#reader.takeBadRecords();
+    if (bad.length > 0) await this.#reject(bad, start, end, line);
+  }
+
+  countNonRows(count: number): void {
+    const { tally } = this.#reader.batch;
+    tally.read += count;
+    tally.dropped += count;
+    tally.nonRows += count;
+  }
+
+  #noteRepeats(start: number): void {
+    this.#findings.hasRepeats = true;
+    if (this.#format.totalsRow === false) return;
+    for (const row of innerTotals(this.#reader, start, this.#format)) {
+      this.#reader.batch.doubts.set(row, CAUSES.innerTotals);
+    }
+  }
+
+  async #reject(records: BadRecord[], start: number, end: number, firstLine: number): Promise<void> {
+    const { kernel, tally } = this.#reader.batch;
+    const reader = new RecordReader(Buffer.from(kernel.bytes.subarray(start, end)), this.#format);
+    let line = firstLine;
+    let counted = start;
+    tally.bad += records.length;
+    for (const { address, cause } of records) {
+      line += kernel.call.countLineEnds(counted, address);
+      counted = address;
+      reader.read(address - start, end - start, true);
+      if (!(await this.#sink.reject(line, cause, reader.bytes.subarray(reader.start, reader.end)))) {
+        this.#findings.stop = { reason: 'bad-rows', line };
+        return;
+      }
+    }
+  }
+}
