@@ -49,6 +49,7 @@ export function stoppableStorage(storage: Storage, signal: AbortSignal, output: 
     get: (location) => step(() => storage.get(location)),
     put: (location, content) => step(() => storage.put(location, content), location),
     putIf: (location, content, version) => step(() => storage.putIf(location, content, version)),
+    restrictLike: (copy, original) => step(async () => storage.restrictLike?.(copy, original)),
     remove: (location) => step(() => storage.remove(location)),
     removeFolder: (folder) => step(() => storage.removeFolder(folder)),
     concatenate: (location, ...rest) => step(() => storage.concatenate(location, ...rest), location),

@@ -21,6 +21,8 @@ export interface StageRef {
   round: number;
   /** A line for each task, so that a task reads only its own. */
   taskList: PinnedFile;
+  /** How many receipts `loadReceipts` expects. The scan has none, as it lists its own. */
+  taskCount?: number;
   /** Only the Merge stage has one. */
   pass?: MergePass;
 }
@@ -112,13 +114,13 @@ export async function saveReceipt(storage: Storage, stage: StageRef, task: TaskR
 }
 
 /** In the order of the tasks, of which there are `count`. */
-export function loadReceipts<Receipt>(storage: Storage, stage: StageRef, count: number): Promise<Receipt[]> {
+export function loadReceipts<Receipt>(storage: Storage, stage: StageRef): Promise<Receipt[]> {
   const load = async (task: number): Promise<Receipt> => {
     const receipt = await readJson<Receipt>(storage, receiptLocation(stage, task));
     if (!receipt) throw new Error(`Task ${task} of the ${stage.name} stage left no receipt.`);
     return receipt;
   };
-  return pMap(Array(count).keys(), load, { concurrency: REQUESTS_AT_ONCE });
+  return pMap(Array(stage.taskCount ?? 0).keys(), load, { concurrency: REQUESTS_AT_ONCE });
 }
 
 function receiptLocation({ taskList }: StageRef, task: number): string {

@@ -62,6 +62,10 @@ export class RoutedStorage implements Storage {
     return (await this.#storageOf(location)).concatenate(location, parts, only);
   }
 
+  async restrictLike(copy: string, original: string): Promise<void> {
+    if (!isS3(copy) && !isS3(original)) await this.#local.restrictLike(copy, original);
+  }
+
   async remove(location: string): Promise<void> {
     return (await this.#storageOf(location)).remove(location);
   }

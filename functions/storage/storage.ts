@@ -27,6 +27,8 @@ export interface Storage {
   create(location: string, only?: Precondition): FileWriter;
   /** Joins the parts into a file that appears whole or not at all, where possible without reading them. */
   concatenate(location: string, parts: (Uint8Array | PinnedFile)[], only?: Precondition): Promise<PinnedFile>;
+  /** On disk, takes from a copy's group and from others any permission that the original denies them. */
+  restrictLike?(copy: string, original: string): Promise<void>;
   /** Does nothing if there is no such file. */
   remove(location: string): Promise<void>;
   /** With all that it holds. Does nothing if there is no such folder. */

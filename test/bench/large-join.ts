@@ -47,7 +47,7 @@ export async function measureMergeTasks(measure): Promise<void> {
     [false, all],
   ]) {
     const { taskList, tasks } = await saveTaskList(storage, `${run.work}${gathers}-`, [{ segments, keyFileSegments }]);
-    const pass = { step: 'reduce', gathers, tasks: 1, decimal: '.', earlier: NO_MERGE };
+    const pass = { step: 'reduce', gathers, decimal: '.', earlier: NO_MERGE };
     const title = `Map, ${gathers ? 'gathering' : 'joining'} ${segments.length} segments, ${Math.round(bytesIn(segments) / MB)} MB`;
     const { rows } = await measure(title, s3, 'map', { run, stage: { name: 'merge', taskList, pass }, task: tasks[0] });
     strictEqual(rows, gathers ? 0 : receipts.reduce((sum, [, { tally }]) => sum + tally.read, 0));

@@ -264,6 +264,26 @@ test('a run whose folder is claimed by another, however late, fails and changes 
   expect(overtaken).toBeGreaterThan(20);
 });
 
+test.each([undefined, 10])('a mirror keeps private files private, in splits of %s', async (splitBytes) => {
+  const originals = {
+    'cut.csv': ['a,1\nb,2\n', 0o600],
+    'copied.csv': ['c,3\nd,4\n', 0o640],
+    'open.csv': ['c,5\n', 0o666],
+  };
+  mkdirSync(`${root}lake`);
+  writeFileSync(`${root}keys.txt`, 'a\n');
+  for (const [name, [rows, mode]] of Object.entries(originals)) {
+    writeFileSync(`${root}lake/${name}`, `k,v\n${rows.repeat(5)}`);
+    chmodSync(`${root}lake/${name}`, mode);
+  }
+  const mirror = { job: 'semi-join', keys: 'keys.txt', on: 'k', mode: 'anti', layout: 'mirror', splitBytes };
+  expect(await run('lake', mirror)).toBeUndefined();
+  const modeOf = (name) => statSync(`${root}out/${name}`).mode & 0o777;
+  for (const [name, [, mode]] of Object.entries(originals)) {
+    expect(modeOf(`result/${name}`), name).toBe(modeOf('_files.csv') & mode);
+  }
+});
+
 test('each file keeps its mode, a new one takes the strictest, and the draft is private', async () => {
   await run('clean.csv');
   chmodSync(`${root}out/result.csv`, 0o640);

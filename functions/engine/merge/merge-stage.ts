@@ -37,7 +37,7 @@ export interface Merged extends WrittenRows {
 export async function mergeSegments(reduction: Reduction, location: string): Promise<Stage | Merged> {
   const { storage, run, plan, logic, proven, finished } = reduction;
   const { pass } = finished;
-  const receipts = pass ? await loadReceipts<MergeReceipt>(storage, finished, pass.tasks) : [];
+  const receipts = pass ? await loadReceipts<MergeReceipt>(storage, finished) : [];
   const failure = receipts.find((receipt) => receipt.failure)?.failure;
   if (failure) throw fromFailure(failure);
   const usage = receipts.reduce((sum, receipt) => addUsage(sum, receipt.usage), pass?.earlier ?? NO_MERGE);
@@ -54,9 +54,9 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
     if (!work) return undefined;
     const { taskList, tasks } = await saveTaskList(storage, scratch, work);
     const earlier = { ...usage, passes: usage.passes + 1 };
-    const next = { step, gathers: gathers === true, tasks: tasks.length, decimal, earlier };
+    const next = { step, gathers: gathers === true, decimal, earlier };
     const bytes = sumOf(work, (task) => bytesIn(task.segments) + bytesIn(task.keyFileSegments));
-    const stage = { name: 'merge', round: finished.round, taskList, pass: next } as const;
+    const stage = { name: 'merge', round: finished.round, taskList, taskCount: tasks.length, pass: next } as const;
     return { status: 'map', stage, tasks, maxConcurrency: plan.capacity.concurrency, bytes };
   };
 

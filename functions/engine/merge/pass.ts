@@ -19,7 +19,6 @@ export interface MergePass {
   /** The step that the pass does, or gathers for. */
   step: MergeStep;
   gathers: boolean;
-  tasks: number;
   decimal: '.' | ',';
   /** What the passes before this one took. */
   earlier: MergeUsage;

@@ -4,14 +4,12 @@
  */
 
 import pMap from 'p-map';
-import { type Input, InputReader, type SourceColumns } from '../../binding/input-reader.ts';
+import type { Input } from '../../binding/input-reader.ts';
 import type { FirstFile } from '../../input/columns/sampled-file.ts';
 import { loadInputFormat } from '../../input/formats/list.ts';
 import { cannotMirror, type MirrorWriter } from '../../input/mirror/mirror-writer.ts';
-import { logicFor } from '../../jobs/logic-for.ts';
 import { writingFolder } from '../../output/draft.ts';
 import { MIRROR_FOLDER, OUTPUT_FILES } from '../../output/files.ts';
-import { derivedColumnsOf } from '../../schema/derive.ts';
 import type { ByteRange, Segment } from '../../sort/entries.ts';
 import { BufferedFile } from '../../sort/output-buffer.ts';
 import type { PinnedFile, Storage } from '../../storage/storage.ts';
@@ -47,7 +45,7 @@ interface MirrorWork {
 interface MirrorReceipt {
   /** Of the whole files written. */
   bytes: number;
-  parts: { path: string; file: PinnedFile }[];
+  parts: { path: string; original: string; file: PinnedFile }[];
 }
 
 /** One piece as its scan left it. */
@@ -67,7 +65,7 @@ export async function startMirror(
 ): Promise<Stage> {
   const work = await shareWork(storage, plan, list, proven);
   const { taskList, tasks } = await saveTaskList(storage, attemptPrefix(run, 'mirror'), work);
-  const stage = { name: 'mirror', round, taskList } as const;
+  const stage = { name: 'mirror', round, taskList, taskCount: tasks.length } as const;
   return { status: 'map', stage, tasks, maxConcurrency: plan.capacity.concurrency, bytes: plan.inputBytes };
 }
 
@@ -117,13 +115,6 @@ export const runMirrorTask: TaskFunction = async (storage, run, stage, task, onB
   const plan = await loadPlan(storage, run);
   const [{ work }] = await loadTaskList<MirrorWork[]>(storage, stage.taskList, task);
   const writer = plan.first && (await loadWriter(plan));
-  const reader = new InputReader(
-    storage,
-    plan.job,
-    await logicFor(plan.job),
-    await derivedColumnsOf(plan.job),
-    plan.sourceColumns as SourceColumns,
-  );
   const receipt: MirrorReceipt = { bytes: 0, parts: [] };
   let bytes = 0;
   const write = async ({ input, path, dropped, range }: MirrorWork): Promise<void> => {
@@ -133,7 +124,7 @@ export const runMirrorTask: TaskFunction = async (storage, run, stage, task, onB
     const mirror = {
       storage,
       file,
-      request: reader.requestFor(input, plan.first),
+      request: { file: input.name, options: plan.job.format ?? {}, columns: [] },
       dropped: readDropped(storage, dropped),
       range,
     };
@@ -141,8 +132,11 @@ export const runMirrorTask: TaskFunction = async (storage, run, stage, task, onB
       writer && (range || dropped.length > 0)
         ? await target.complete(() => writer.write(mirror, target))
         : await storage.concatenate(location, [file]);
-    if (range) receipt.parts.push({ path, file: written });
-    else receipt.bytes += written.bytes;
+    if (range) receipt.parts.push({ path, original: file.location, file: written });
+    else {
+      receipt.bytes += written.bytes;
+      await storage.restrictLike?.(location, file.location);
+    }
     const [start, end] = range ?? [0, file.bytes];
     bytes += end - start;
     onBytes?.(end - start);
@@ -161,15 +155,20 @@ export async function finishMirror(
   list: PinnedFile,
   proven: TaskAttempt[],
 ): Promise<number> {
-  const taskCount = (await loadTaskList(storage, stage.taskList)).length;
-  const receipts = await loadReceipts<MirrorReceipt>(storage, stage, taskCount);
-  const partsByPath = new Map<string, PinnedFile[]>();
-  for (const { path, file } of receipts.flatMap(({ parts }) => parts)) {
-    partsByPath.set(path, [...(partsByPath.get(path) ?? []), file]);
+  const receipts = await loadReceipts<MirrorReceipt>(storage, stage);
+  const cutFiles = new Map<string, { original: string; parts: PinnedFile[] }>();
+  for (const { path, original, file } of receipts.flatMap(({ parts }) => parts)) {
+    cutFiles.set(path, { original, parts: [...(cutFiles.get(path)?.parts ?? []), file] });
   }
-  const joined = await pMap(partsByPath, ([path, parts]) => storage.concatenate(mirrorFolder(run) + path, parts), {
-    concurrency: FILES_AT_ONCE,
-  });
+  const joined = await pMap(
+    cutFiles,
+    async ([path, { original, parts }]) => {
+      const file = await storage.concatenate(mirrorFolder(run) + path, parts);
+      await storage.restrictLike?.(file.location, original);
+      return file;
+    },
+    { concurrency: FILES_AT_ONCE },
+  );
 
   const counts = new Map<number, FileCounts>();
   for (const { index, read, kept } of proven.flatMap(({ mirrored }) => mirrored ?? [])) {

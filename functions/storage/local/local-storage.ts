@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readFileSync, rmSync, unlinkSync } from 'node:fs';
+import { chmodSync, closeSync, fstatSync, openSync, readFileSync, rmSync, statSync, unlinkSync } from 'node:fs';
 import { copyParts } from '../copy-parts.ts';
 import type {
   ByteReader,
@@ -57,6 +57,16 @@ export class LocalStorage implements Storage {
 
   concatenate(location: string, parts: (Uint8Array | PinnedFile)[], only?: Precondition): Promise<PinnedFile> {
     return copyParts(this, this.create(location, only), parts);
+  }
+
+  async restrictLike(copy: string, original: string): Promise<void> {
+    try {
+      const mode = statSync(copy).mode;
+      const allowed = mode & (statSync(original).mode | ~0o077);
+      if (allowed !== mode) chmodSync(copy, allowed);
+    } catch (error) {
+      throw explainDiskError(error, 'write', copy);
+    }
   }
 
   async remove(location: string): Promise<void> {
