@@ -36,6 +36,19 @@ export async function withMerged<T>(
   options: MergeOptions,
   use: (entries: MergedEntries) => Promise<T>,
 ): Promise<T> {
+  const left = await fewEnough(storage, segments, options);
+  return withKernel(undefined, async (kernel) => {
+    const entries = new MergedEntries(kernel, storage, left, options.keys);
+    try {
+      return await use(entries);
+    } finally {
+      entries.close();
+    }
+  });
+}
+
+/** Merges some of the segments into files, until one pass can take all. With `latestFirst` they come back reversed. */
+export async function fewEnough(storage: Storage, segments: Segment[], options: MergeOptions): Promise<Segment[]> {
   const fanIn = options.fanIn ?? FAN_IN;
   let left = options.latestFirst ? segments.toReversed() : segments;
   for (let pass = 0; left.length > fanIn; pass++) {
@@ -51,14 +64,7 @@ export async function withMerged<T>(
     }
     left = [...merged, ...left.slice(next)];
   }
-  return withKernel(undefined, async (kernel) => {
-    const entries = new MergedEntries(kernel, storage, left, options.keys);
-    try {
-      return await use(entries);
-    } finally {
-      entries.close();
-    }
-  });
+  return left;
 }
 
 /** Returns one segment, or none if no entry is left. */

@@ -19,21 +19,20 @@ function unitOf(key: string, unitTexts: number | undefined): string {
   return key.slice(0, end);
 }
 
-/** Lower bounds on the sizes of large units: the bytes that lie between two marks of one unit. */
-export function largeUnits(segments: Segment[], unitTexts: number | undefined): Map<string, number> {
+/** A lower bound on the largest unit's size: the bytes that lie between two marks of one unit. */
+export function largestUnit(segments: Segment[], unitTexts: number | undefined): number {
   const sizes = new Map<string, number>();
+  let largest = 0;
   for (const { marks = [] } of segments) {
     for (let index = 1; index < marks.length; index++) {
       const unit = unitOf(marks[index][1], unitTexts);
       if (unit !== unitOf(marks[index - 1][1], unitTexts)) continue;
-      sizes.set(unit, (sizes.get(unit) ?? 0) + marks[index][0] - marks[index - 1][0]);
+      const size = (sizes.get(unit) ?? 0) + marks[index][0] - marks[index - 1][0];
+      sizes.set(unit, size);
+      largest = Math.max(largest, size);
     }
   }
-  return sizes;
-}
-
-export function largestUnit(segments: Segment[], unitTexts: number | undefined): number {
-  return [...largeUnits(segments, unitTexts).values()].reduce((largest, size) => Math.max(largest, size), 0);
+  return largest;
 }
 
 /** At most `count` ranges, in order, that together hold every key. */

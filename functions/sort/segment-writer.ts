@@ -25,7 +25,7 @@ const MARKS_PER_SEGMENT = 32;
 const LEAST_MARK_DISTANCE = 256;
 export const MOST_MARK_DISTANCE = MIB;
 /** Keys that agree in this many bytes cannot be parted into ranges. */
-const MARK_KEY_BYTES = 160;
+export const MARK_KEY_BYTES = 160;
 
 export function markDistanceFor(segmentBytes: number): number {
   return Math.min(MOST_MARK_DISTANCE, Math.max(LEAST_MARK_DISTANCE, segmentBytes / MARKS_PER_SEGMENT));

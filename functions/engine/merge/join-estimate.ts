@@ -1,7 +1,10 @@
-/* How much a join will write, from counts and marks alone. A row that matches is taken to meet an average key's rows. */
+/*
+ * How much a join will write, from counts and marks alone. One key, such as "unknown", can have most of a key file's rows,
+ * so each key that is large there is counted by itself. Any other row that matches is taken to meet an average key's rows.
+ */
 import { ENTRY_HEADER_BYTES } from '../../kernel/memory-map.ts';
 import { bytesIn, type Segment } from '../../sort/entries.ts';
-import { largeUnits } from '../../sort/ranges.ts';
+import { MARK_KEY_BYTES } from '../../sort/segment-writer.ts';
 import { sumOf } from '../../sum.ts';
 
 export interface JoinSide {
@@ -9,17 +12,43 @@ export interface JoinSide {
   rows: number;
 }
 
+/** The rows between two neighbouring marks, and the keys of those marks. */
+interface Gap {
+  from: string;
+  to: string;
+  rows: number;
+}
+
 export function estimateJoin(input: JoinSide, matchedRows: number, keyFile: JoinSide, keys: number): number {
   if (matchedRows === 0) return bytesIn(input.segments);
-  const pairs = matchedRows * Math.max(1, (keyFile.rows * shareInPlay(input.segments, keyFile.segments)) / keys);
+  const pairs = Math.max(matchedRows, countPairs(input, matchedRows, keyFile, keys));
   return (pairs + input.rows - matchedRows) * rowBytes(input) + pairs * rowBytes(keyFile);
 }
 
-/** One key, such as "unknown", can have most of a key file's rows. It counts only if the input's marks show it too. */
-function shareInPlay(input: Segment[], keyFile: Segment[]): number {
-  const large = largeUnits(keyFile, undefined);
-  for (const { marks = [] } of input) for (const [, key] of marks) large.delete(key);
-  return 1 - sumOf([...large.values()], (bytes) => bytes) / bytesIn(keyFile);
+function countPairs(input: JoinSide, matchedRows: number, keyFile: JoinSide, keys: number): number {
+  const gaps = gapsOf(keyFile);
+  // A mark that is cut short may stand for many keys.
+  const large = new Set(gaps.filter(({ from, to }) => from === to && to.length < MARK_KEY_BYTES).map(({ to }) => to));
+  const largeRows = new Map<string, number>();
+  let otherRows = keyFile.rows;
+  for (const { from, to, rows } of gaps) {
+    if (large.has(to)) largeRows.set(to, (largeRows.get(to) ?? 0) + rows);
+    // A little of a large key, left among the others, could be many times their rows.
+    if (large.has(from) || large.has(to)) otherRows -= rows;
+  }
+  const meetingLarge = gapsOf(input).filter(({ to }) => large.has(to));
+  const meetingOthers = Math.max(0, matchedRows - sumOf(meetingLarge, ({ rows }) => rows));
+  const largePairs = sumOf(meetingLarge, ({ to, rows }) => rows * (largeRows.get(to) as number));
+  return largePairs + meetingOthers * Math.max(1, otherRows / Math.max(1, keys - large.size));
+}
+
+/** Each gap counts for the key that ends it. A segment's first mark is no sample: it has the least key, however rare. */
+function gapsOf({ segments, rows }: JoinSide): Gap[] {
+  const gaps = segments.flatMap(({ marks = [] }) =>
+    marks.slice(1).map(([offset, to], before) => ({ from: marks[before][1], to, bytes: offset - marks[before][0] })),
+  );
+  const rowsPerByte = rows / sumOf(gaps, ({ bytes }) => bytes);
+  return gaps.map(({ from, to, bytes }) => ({ from, to, rows: bytes * rowsPerByte }));
 }
 
 /** An average entry, less its header and key, and with the delimiter or line end that follows it. */

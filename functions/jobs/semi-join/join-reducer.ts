@@ -2,7 +2,7 @@
 
 import { MIB } from '../../limits.ts';
 import { bytesIn, compareKeys, copyEntry, type Entries, type Entry, pointAt } from '../../sort/entries.ts';
-import { withMerged } from '../../sort/merge.ts';
+import { fewEnough, withMerged } from '../../sort/merge.ts';
 import { BufferedFile, OutputBuffer } from '../../sort/output-buffer.ts';
 import { SegmentReader } from '../../sort/segment-reader.ts';
 import { memoryBudget } from '../../sort/sort-buffer.ts';
@@ -10,26 +10,27 @@ import type { PinnedFile } from '../../storage/storage.ts';
 import type { ReduceContext } from '../job-logic.ts';
 import { checkJoinSize } from './join-size.ts';
 
-/** A function measures its share of a join once it has written this much, and this many times what it reads. */
+/** A function measures its share of a join before it writes more than this, and than this many times what it reads. */
 const LEAST_MEASURED_BYTES = 64 * MIB;
 const MEASURED_GROWTH = 4;
 
-export function writeJoin(context: ReduceContext, keyColumns: number): Promise<undefined> {
-  const measure = (): Promise<void> =>
-    withBothSides(context, 'measured-', (rows, keyRows) => checkJoinSize(rows, keyRows, keyColumns));
-  return withBothSides(context, '', (rows, keyRows) => new MergeJoin(context, keyRows, measure).join(rows));
-}
+export async function writeJoin(context: ReduceContext, keyColumns: number): Promise<undefined> {
+  const { storage, segments, keyFileSegments, scratch, keys, isTimed } = context;
+  const input = await fewEnough(storage, segments, { scratch: `${scratch}input-`, keys });
+  const keyFile = await fewEnough(storage, keyFileSegments, { scratch: `${scratch}key-rows-`, keys });
+  const withBothSides = <T>(use: (rows: Entries, keyRows: Entries) => Promise<T>): Promise<T> =>
+    withMerged(storage, input, { scratch, keys }, (rows) =>
+      withMerged(storage, keyFile, { scratch, keys }, (keyRows) => use(rows, keyRows)),
+    );
+  const join = (firstRow: number, mostBytes: number): Promise<number | undefined> =>
+    withBothSides((rows, keyRows) => new MergeJoin(context, keyRows, mostBytes).join(rows, firstRow));
 
-function withBothSides<T>(
-  { storage, segments, keyFileSegments, scratch, keys }: ReduceContext,
-  prefix: string,
-  use: (rows: Entries, keyRows: Entries) => Promise<T>,
-): Promise<T> {
-  return withMerged(storage, segments, { scratch: `${scratch}${prefix}input-`, keys }, (rows) =>
-    withMerged(storage, keyFileSegments, { scratch: `${scratch}${prefix}key-rows-`, keys }, (keyRows) =>
-      use(rows, keyRows),
-    ),
-  );
+  const unmeasured = Math.max(LEAST_MEASURED_BYTES, MEASURED_GROWTH * (bytesIn(segments) + bytesIn(keyFileSegments)));
+  // The join lets go of its segments while it is measured, as there are not sockets enough to open them twice.
+  const nextRow = await join(0, isTimed ? unmeasured : Number.POSITIVE_INFINITY);
+  if (nextRow === undefined) return;
+  await withBothSides((rows, keyRows) => checkJoinSize(rows, keyRows, keyColumns));
+  await join(nextRow, Number.POSITIVE_INFINITY);
 }
 
 class MergeJoin {
@@ -41,21 +42,19 @@ class MergeJoin {
   readonly #matches = new OutputBuffer();
   #spilled: PinnedFile | undefined;
   #spills = 0;
-  readonly #measure: () => Promise<void>;
-  #bytesUntilMeasured: number;
+  #matchCount = 0;
+  #matchBytes = 0;
+  #bytesLeft: number;
 
-  constructor(context: ReduceContext, keyRows: Entries, measure: () => Promise<void>) {
-    const readBytes = bytesIn(context.segments) + bytesIn(context.keyFileSegments);
-    this.#bytesUntilMeasured = context.isTimed
-      ? Math.max(LEAST_MEASURED_BYTES, MEASURED_GROWTH * readBytes)
-      : Number.POSITIVE_INFINITY;
-    this.#measure = measure;
+  constructor(context: ReduceContext, keyRows: Entries, mostBytes: number) {
+    this.#bytesLeft = mostBytes;
     this.#context = context;
     this.#keyRows = keyRows;
     this.#keyRowWidth = context.shape.width - context.shape.inputWidth;
   }
 
-  async join(rows: Entries): Promise<undefined> {
+  /** Joins the input's rows from number `firstRow` on. It stops at one that would pass `mostBytes`, and returns its number. */
+  async join(rows: Entries, firstRow: number): Promise<number | undefined> {
     const { result } = this.#context;
     const keyRows = this.#keyRows;
     const matches = this.#matches;
@@ -63,22 +62,26 @@ class MergeJoin {
     const match: Entry = { bytes: matches.bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
     const noMatch = Buffer.alloc(this.#keyRowWidth, result.delimiter);
     this.#hasKeyRow = await keyRows.load();
-    while (rows.advance() || (await rows.load())) {
+    for (let rowNumber = 0; rows.advance() || (await rows.load()); rowNumber++) {
+      if (rowNumber < firstRow) continue;
       const row = rows.entry;
       // At each new key, collect the key file's rows that have it.
       if (key.length === 0 || !key.isAt(row.bytes, row.keyStart)) {
         key.set(row.bytes, row.keyStart, row.keyEnd);
         matches.length = 0;
         this.#spilled = undefined;
+        this.#matchCount = this.#matchBytes = 0;
         while (this.#hasKeyRow && !this.#spilled) {
           const order = compareKeys(keyRows.entry, row);
           if (order > 0) break;
-          if (order === 0) copyEntry(keyRows.entry, matches);
+          if (order === 0) this.#takeMatch(matches);
           this.#hasKeyRow = keyRows.advance() || (await keyRows.load());
           if (matches.length > memoryBudget.bytes) await this.#spill(row);
         }
         match.bytes = matches.bytes;
       }
+      this.#bytesLeft -= this.#matchCount * (row.valueEnd - row.keyEnd + 1) + this.#matchBytes;
+      if (this.#bytesLeft < 0) return rowNumber;
       if (this.#spilled) await this.#joinSpilled(row, this.#spilled);
       else if (matches.length === 0) {
         // Only in a left join do map tasks let such a row through.
@@ -89,20 +92,19 @@ class MergeJoin {
       for (let at = 0; at < matches.length; at = match.valueEnd) {
         pointAt(match, at);
         this.#writePair(row, match);
-        if (result.isFull) await this.#flush();
+        if (result.isFull) await result.flush();
       }
-      if (result.isFull) await this.#flush();
+      if (result.isFull) await result.flush();
     }
     return undefined;
   }
 
-  async #flush(): Promise<void> {
-    const { result } = this.#context;
-    this.#bytesUntilMeasured -= result.length;
-    await result.flush();
-    if (this.#bytesUntilMeasured > 0) return;
-    this.#bytesUntilMeasured = Number.POSITIVE_INFINITY;
-    await this.#measure();
+  /** Copies the key file's next row, which has the current key. */
+  #takeMatch(target: OutputBuffer): void {
+    const { entry } = this.#keyRows;
+    copyEntry(entry, target);
+    this.#matchCount++;
+    this.#matchBytes += entry.valueEnd - entry.keyEnd + 1;
   }
 
   #writePair(row: Entry, match: Entry): void {
@@ -121,7 +123,7 @@ class MergeJoin {
       await file.flush(this.#matches.content);
       this.#matches.length = 0;
       while (this.#hasKeyRow && compareKeys(keyRows.entry, row) === 0) {
-        copyEntry(keyRows.entry, file);
+        this.#takeMatch(file);
         if (file.isFull) await file.flush();
         this.#hasKeyRow = keyRows.advance() || (await keyRows.load());
       }
@@ -134,7 +136,7 @@ class MergeJoin {
     try {
       while (matches.advance() || (await matches.load())) {
         this.#writePair(row, matches.entry);
-        if (result.isFull) await this.#flush();
+        if (result.isFull) await result.flush();
       }
     } finally {
       matches.close();
