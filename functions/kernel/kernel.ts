@@ -79,7 +79,7 @@ export class Kernel {
       host: {
         writeOddText: (start, end, to, flags) => this.#writeOddText(start >>> 0, end >>> 0, to >>> 0, flags),
         writeLongNumberKey: (values, row, to) => to + numberKey(this.literal(values, row)).copy(this.bytes, to >>> 0),
-        writeLiteral: (values, row, to) => to + this.bytes.write(this.literal(values, row), to >>> 0, 'latin1'),
+        writeLiteral: (values, row, to) => to + this.writeText(this.literal(values, row), to >>> 0),
       },
     }).exports;
     this.#growTo(FIRST_FREE_ADDRESS + FIRST_SPARE_BYTES);
@@ -98,6 +98,11 @@ export class Kernel {
     const address = this.allocate(content.length);
     this.bytes.set(content, address);
     return address;
+  }
+
+  /** Returns the text's size. `bytes.write` with no length writes nothing where 2 GiB or more follow, in Node 20. */
+  writeText(text: string, to: number): number {
+    return this.bytes.write(text, to, 3 * text.length);
   }
 
   /** Makes something once, for this task and the later ones that ask for the same id. Call it before allocating. */
@@ -150,7 +155,7 @@ export class Kernel {
       this.bytes[at] ||= traitsOf(text[index]);
     }
     const key = normalizeKey(flags & FLAG_LOOSE ? withPlainSpaces(text) : text, (flags & FLAG_LOWER_CASE) !== 0);
-    const keyEnd = to + this.bytes.write(key, to);
+    const keyEnd = to + this.writeText(key, to);
     shiftText(this.bytes, to, keyEnd);
     return keyEnd;
   }

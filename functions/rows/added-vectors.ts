@@ -108,7 +108,7 @@ class ConstantVector {
     const cellBytes = Buffer.byteLength(cell);
     const start = this.#cell.reserve(cellBytes + 1);
     const { bytes } = this.#kernel;
-    bytes.write(`${cell}\n`, start);
+    this.#kernel.writeText(`${cell}\n`, start);
     const bounds = new Uint8Array(Uint32Array.of(start, start + cellBytes).buffer);
     bytes.fill(bounds, this.address, this.address + ROW_CAPACITY * CELL_BYTES);
   }

@@ -95,7 +95,7 @@ export class ComputedVector {
     for (const [place, row] of rows.entries()) {
       kernel.words[startOf(row)] = at;
       // The line end keeps the next cell's quote away from an empty cell.
-      at += kernel.bytes.write(`${cells[place]}\n`, at);
+      at += kernel.writeText(`${cells[place]}\n`, at);
       kernel.words[startOf(row) + 1] = at - 1;
     }
   }

@@ -106,8 +106,9 @@ export class BatchReader {
     const length = limit - start;
     this.#suspects.open(format);
     // At worst each cell is one quote, which takes four bytes and a delimiter for two.
-    const strictStart = this.#strictText.reserve(3 * length + 16);
-    const target = this.#kernel.bytes.subarray(strictStart);
+    const room = 3 * length + 16;
+    const strictStart = this.#strictText.reserve(room);
+    const target = this.#kernel.bytes.subarray(strictStart, strictStart + room);
     const record = new RecordReader(this.#kernel.bytes.subarray(start, limit + 1), format);
     const origins: number[] = [];
     const ends: number[] = [];
