@@ -55,7 +55,7 @@ export interface RecordPlaces {
 /** The columns that follow a file's own. */
 export interface AddedCells {
   readonly firstColumn: number;
-  /** As in `ColumnVectors`. It adds the cells' size to the batch's `textBytes`. */
+  /** As in `ColumnVectors`. It notes the cells' size in the batch. */
   vectorOf(batch: Batch, column: number): number;
   /** Why the cells that `vectorOf` gave for some rows could not be computed, by row. */
   causesOf(column: number): ReadonlyMap<number, string>;
@@ -68,8 +68,11 @@ export interface AddedCells {
 export class Batch {
   /** How many rows are still selected. */
   count = 0;
-  /** The size of all the rows' cells, those in vectors too. It bounds what can be written from them. */
+  /** The size of all the rows' own cells, those in vectors too. It bounds what can be written from them. */
   textBytes = 0;
+  /** The same for the added columns made so far: for all of them, and for the largest. */
+  addedBytes = 0;
+  largestAddedBytes = 0;
   /** How many columns, from the first, lie in the text that `indexRecords` last indexed, and that text's delimiter. */
   indexedColumns = 0;
   indexedDelimiter = 0;
@@ -88,6 +91,11 @@ export class Batch {
 
   constructor(kernel: Kernel) {
     this.kernel = kernel;
+  }
+
+  /** Bounds the size of any one column's cells. */
+  get columnBytes(): number {
+    return Math.max(this.textBytes, this.largestAddedBytes);
   }
 
   vectorOf(column: number): number {

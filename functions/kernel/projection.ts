@@ -75,7 +75,8 @@ export class Projection {
     const used = columns.filter((column) => column !== EMPTY_COLUMN);
     const repeats = used.length - new Set(used).size;
     // A cell may gain two quotes and a delimiter.
-    const bytesFor = ({ textBytes, count }: Batch): number => (1 + repeats) * textBytes + 3 * columns.length * count;
+    const bytesFor = ({ textBytes, addedBytes, count }: Batch): number =>
+      (1 + repeats) * (textBytes + addedBytes) + 3 * columns.length * count;
     return { kind: PART_PROJECTION, vector: address, bytesFor };
   }
 }

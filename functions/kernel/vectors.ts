@@ -24,7 +24,7 @@ import { cellText } from './strict-text.ts';
 
 /** Room for the key of each row's cell: NFC can triple a text, and a number's key has a fixed part. */
 export function keyBytesFor(batch: Batch): number {
-  return 3 * batch.textBytes + 32 * batch.count;
+  return 3 * batch.columnBytes + 32 * batch.count;
 }
 
 export class CellVector {

@@ -8,6 +8,7 @@ import type { ValueColumn } from '../kernel/vectors.ts';
 import type { ValueStyle } from '../values/styles.ts';
 import { ComputedVector } from './computed-vector.ts';
 import { columnOf, type Formula } from './formula.ts';
+import { StepTexts } from './step-texts.ts';
 
 /** It has the same `text` in every row, or else a `formula`. It is stored in plans, so it is plain data. */
 export type AddedColumn = {
@@ -31,11 +32,13 @@ export class AddedVectors implements AddedCells {
   /** By place among the added columns. They are kept from file to file, since the kernel's memory is not reused. */
   readonly #constants: ConstantVector[] = [];
   readonly #computed: ComputedVector[] = [];
+  readonly #text: StepTexts;
   /** The columns that the current batch has been given. */
   readonly #given = new Set<number>();
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
+    this.#text = new StepTexts(kernel);
   }
 
   /** Says what follows the `width` columns of the file that comes next. */
@@ -43,7 +46,7 @@ export class AddedVectors implements AddedCells {
     this.firstColumn = width;
     this.#columns = columns;
     for (const [place, column] of columns.entries()) {
-      if (column.formula) this.#computed[place] ??= new ComputedVector(this.#kernel);
+      if (column.formula) this.#computed[place] ??= new ComputedVector(this.#kernel, this.#text);
       else {
         this.#constants[place] ??= new ConstantVector(this.#kernel);
         this.#constants[place].set(column.text);
@@ -55,6 +58,8 @@ export class AddedVectors implements AddedCells {
   attach(batch: Batch): void {
     batch.added = this.#columns.length > 0 ? this : undefined;
     if (this.#given.size > 0) this.#given.clear();
+    this.#text.clear();
+    batch.addedBytes = batch.largestAddedBytes = 0;
   }
 
   vectorOf(batch: Batch, column: number): number {
@@ -63,8 +68,11 @@ export class AddedVectors implements AddedCells {
     const { address } = formula ? this.#computed[place] : this.#constants[place];
     if (this.#given.has(column)) return address;
     this.#given.add(column);
-    if (formula) this.#compute(batch, this.#computed[place], formula);
-    batch.textBytes += this.#kernel.call.sumCellBytes(batch.count, address) >>> 0;
+    const bytes = formula
+      ? this.#compute(batch, this.#computed[place], formula)
+      : this.#kernel.call.sumCellBytes(batch.count, address) >>> 0;
+    batch.addedBytes += bytes;
+    batch.largestAddedBytes = Math.max(batch.largestAddedBytes, bytes);
     return address;
   }
 
@@ -82,11 +90,12 @@ export class AddedVectors implements AddedCells {
     }
   }
 
-  #compute(batch: Batch, vector: ComputedVector, formula: Formula): void {
-    vector.compute(batch, formula);
+  #compute(batch: Batch, vector: ComputedVector, formula: Formula): number {
+    const bytes = vector.compute(batch, formula);
     for (const operand of formula.operands) {
       for (const [row, cause] of this.causesOf(columnOf(operand))) vector.causes.set(row, cause);
     }
+    return bytes;
   }
 }
 

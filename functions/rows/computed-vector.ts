@@ -7,6 +7,7 @@ import { formatCell } from '../kernel/strict-text.ts';
 import { ValueVector } from '../kernel/vectors.ts';
 import { TIME_UNITS } from '../schema/expression.ts';
 import { columnOf, computeCell, type Formula } from './formula.ts';
+import type { StepTexts } from './step-texts.ts';
 
 const CODES: Record<Formula['operation'], number> = {
   '+': codes.ADD,
@@ -36,19 +37,19 @@ export class ComputedVector {
   readonly #kernel: Kernel;
   readonly #operands: ValueVector[] = [];
   readonly #operandList: Region;
-  readonly #text: Region;
+  readonly #text: StepTexts;
   readonly #hostText: Region;
 
-  constructor(kernel: Kernel) {
+  constructor(kernel: Kernel, text: StepTexts) {
     this.#kernel = kernel;
     this.#operandList = new Region(kernel);
-    this.#text = new Region(kernel);
+    this.#text = text;
     this.#hostText = new Region(kernel);
     this.address = kernel.allocate(ROW_CAPACITY * CELL_BYTES);
   }
 
-  /** Fills the vector for the selected rows. */
-  compute(batch: Batch, formula: Formula): void {
+  /** Fills the vector for the selected rows, and returns the size of their cells. */
+  compute(batch: Batch, formula: Formula): number {
     const kernel = this.#kernel;
     if (this.causes.size > 0) this.causes.clear();
     let room = codes.MEMO_BYTES + codes.MAX_WRITTEN_VALUE_BYTES * batch.count;
@@ -70,6 +71,9 @@ export class ComputedVector {
     const option = formula.unit ? TIME_UNITS.indexOf(formula.unit) : formula.decimal.charCodeAt(0);
     const left = kernel.call.computeCells(batch.count, CODES[formula.operation], option, list, this.address, area);
     if (left > 0) this.#computeLeftRows(batch, formula);
+    const bytes = kernel.call.sumCellBytes(batch.count, this.address) >>> 0;
+    this.#text.keep(codes.MEMO_BYTES + bytes);
+    return bytes;
   }
 
   #computeLeftRows(batch: Batch, formula: Formula): void {

@@ -39,7 +39,10 @@ export class ValueLists {
     const noted = this.#noteEnds.at(-1) ?? 0;
     const mostNoted = memoryBudget.bytes / 6;
     // At worst a value doubles and gains two quotes.
-    const start = this.#notes.reserve(mostNoted + 2 * batch.textBytes + (ENTRY_HEADER_BYTES + 2) * batch.count, noted);
+    const start = this.#notes.reserve(
+      mostNoted + 2 * batch.columnBytes + (ENTRY_HEADER_BYTES + 2) * batch.count,
+      noted,
+    );
     const end = call.noteValues(batch.count, values.address, this.#set.address, this.#lists, start + noted) >>> 0;
     this.#noteEnds.push(end - start);
     this.#listCount += call.listsBegun.value;
