@@ -1,6 +1,7 @@
 /* Totals rows, known by their label, and the footnotes that may stand below one. */
 import { KIB } from '../../../limits.ts';
 import { CR, LF } from '../../../values/ascii.ts';
+import { columnKey } from '../../../values/column-key.ts';
 import { kindOf } from '../../../values/values.ts';
 import type { TableFormat } from './format.ts';
 import { lineAt } from './lines.ts';
@@ -65,7 +66,15 @@ function kindOfLine(line: Buffer, format: TableFormat): 'blank' | 'comment' | 'f
   if (isOpen) return record.cellCount === 0 && format.width > 1 ? 'footnote' : 'row';
   if (record.isBlank()) return 'blank';
   if (record.isComment) return format.hashLines === 'comments' ? 'comment' : 'footnote';
-  if (isFootnote(record.texts(), format)) return 'footnote';
+  const texts = record.texts();
+  if (isFootnote(texts, format) || repeatsHeader(texts, format)) return 'footnote';
   const closesQuote = format.quote && !record.isStrict && record.read(0, line.length, true, true) === 'record';
   return closesQuote && !record.hasTextAfterQuote && isFootnote(record.texts(), format) ? 'footnote' : 'row';
+}
+
+/** A joined-on file with no rows leaves only its header, which must hide no total. */
+function repeatsHeader(texts: string[], { top, width }: TableFormat): boolean {
+  const isRepeated = (name: string, column: number): boolean =>
+    column >= width || columnKey(name) === columnKey(texts[column] ?? '');
+  return top?.names?.every(isRepeated) ?? false;
 }

@@ -50,6 +50,19 @@ describe('joined files', () => {
     },
   );
 
+  test.each([
+    ['k,v\n', undefined],
+    ['k,v\n\ufeffk,v\n', 100_000],
+  ])('last parts with no rows hide no total: %j in splits of %s', async (headers, splitBytes) => {
+    const files = { 'a.csv': `k,v\n${lines(300_000, () => 'a,1')}Total,300000\n${headers}` };
+    const job = { job: 'top-n', input: 'a.csv', groupBy: 'k', by: 'v', splitBytes };
+    const { error } = await runOnFiles(files, job);
+    expect(error?.message).toContain('line 300002');
+    for (const fix of [error.fixes[0], { format: { totalsRow: true } }]) {
+      expect((await runOnFiles(files, mergePatch(job, fix))).result).toBe('k,sum_v\na,300000\n');
+    }
+  });
+
   test('repeats are found all through a long file, and rows that resemble them are kept', async () => {
     const part = `name,city\n${lines(999, () => 'mane,city')}`;
     const { result } = await runOnFiles(
