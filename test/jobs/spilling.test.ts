@@ -58,8 +58,10 @@ test('the limit that turns rows away loses none, whichever way the values run', 
   }
 });
 
-test('a sum goes on past 64 bits', async () => {
-  const text = `g,v\n${'a,499999999999999.999\n'.repeat(30_000)}`;
+// The largest addend that a tally takes depends on the size of a batch, so these lie on both sides of it.
+test.each([1, 2, 3, 5, 9])('a sum of addends near %i × 10^14 goes on past 64 bits', async (leading) => {
+  const whole = BigInt(leading) * 10n ** 14n - 1n;
+  const text = `g,v\n${`a,${whole}.999\n`.repeat(100_000)}`;
   const { result } = await runOnFiles({ 'a.csv': text }, { job: 'top-n', input: 'a.csv', groupBy: 'g', by: 'v' });
-  expect(result).toBe('g,sum_v\na,14999999999999999970\n');
+  expect(result).toBe(`g,sum_v\na,${100_000n * whole + 99_900n}\n`);
 });

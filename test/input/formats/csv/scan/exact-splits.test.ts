@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { proveBoundaries } from '../../../../../functions/engine/scan/boundary-proof.ts';
 import type { TableFormat } from '../../../../../functions/input/formats/csv/format.ts';
 import type { LineState } from '../../../../../functions/input/formats/csv/scan/guess-state.ts';
+import { BATCH_ROWS, WINDOW_BYTES } from '../../../../../functions/kernel/memory-map.ts';
 import { scanRange, tableFormat } from '../scan-bytes.ts';
 import { serialRead } from '../serial-read.ts';
 
@@ -106,7 +107,8 @@ test('any cuts and any guesses equal a serial read, in at most three rounds', as
 test('a file of many windows, with long records and long blank stretches, equals a serial read', async () => {
   const format = tableFormat(2);
   const rows = (count: number) => Array.from({ length: count }, (_, row) => `${row},"a\r\n${row}"\r\n`).join('');
-  const text = `${rows(30_000)}big,"${'line\n'.repeat(150_000)}"\n${',\r\n'.repeat(200_000)}5" disk,x\nragged\n${rows(9000)}end,`;
+  const pastWindow = (line: string) => line.repeat((1.2 * WINDOW_BYTES) / line.length);
+  const text = `${rows(4 * BATCH_ROWS)}big,"${pastWindow('line\n')}"\n${pastWindow(',\r\n')}5" disk,x\nragged\n${rows(BATCH_ROWS + 800)}end,`;
   const expected = JSON.stringify(serialRead(text, format));
   for (const parts of [1, 2, 7, 23]) {
     const cuts = Array.from({ length: parts - 1 }, (_, cut) => Math.floor(((cut + 1) * text.length) / parts));
