@@ -1,7 +1,13 @@
 import type { Kernel } from '../kernel/kernel.ts';
+import { WINDOW_BYTES } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
+import { KIB } from '../limits.ts';
 import type { ByteReader } from '../storage/storage.ts';
 import { CR, LF, SPACE } from '../values/ascii.ts';
+
+const SMALLEST_READ_BYTES = 4 * KIB;
+/** How far it reads past the likely end: within what S3 is first asked for, so that no second request is needed. */
+const OVERRUN_BYTES = 256 * KIB;
 
 /** The bytes of a stream that are read but not yet consumed, held in the kernel's memory from `start` to `end`. */
 export class InputWindow {
@@ -15,6 +21,7 @@ export class InputWindow {
   readonly #region: Region;
   #source: ByteReader | undefined;
   #readBytes = 0;
+  #likelyEnd = 0;
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
@@ -34,10 +41,12 @@ export class InputWindow {
     return !this.isAtEnd && this.size < this.#readBytes / 16;
   }
 
-  open(source: ByteReader, readBytes: number): void {
+  /** `likelyEnd` is about how far into the stream the scan will stop. */
+  open(source: ByteReader, likelyEnd: number): void {
     this.#source = source;
-    this.#readBytes = readBytes;
-    this.start = this.end = this.#region.reserve(readBytes);
+    this.#likelyEnd = likelyEnd;
+    this.#readBytes = Math.min(WINDOW_BYTES, likelyEnd + SMALLEST_READ_BYTES);
+    this.start = this.end = this.#region.reserve(this.#readBytes);
     this.position = 0;
     this.isAtEnd = false;
   }
@@ -45,7 +54,8 @@ export class InputWindow {
   /** Reads on, at least doubling what is held, so that a long record is parsed again only a few times. */
   async fill(): Promise<void> {
     const held = this.size;
-    const wanted = Math.max(this.#readBytes, 2 * held);
+    const useful = Math.max(0, this.#likelyEnd - this.position) + OVERRUN_BYTES;
+    const wanted = Math.max(Math.min(this.#readBytes, useful), 2 * held);
     const address = this.#region.reserve(wanted);
     this.#kernel.bytes.copyWithin(address, this.start, this.end);
     const target = this.#kernel.bytes.subarray(address + held, address + wanted);

@@ -1,7 +1,6 @@
 /* Feeds a parser the bytes of a file or a cut, and hands on what it finds. A cut owns the lines that start in it. */
 import type { Tally } from '../../kernel/batch.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
-import { WINDOW_BYTES } from '../../kernel/memory-map.ts';
 import { MAX_RECORD_BYTES, RECORD_LIMIT } from '../../limits.ts';
 import type { ByteReader, Storage } from '../../storage/storage.ts';
 import { CR } from '../../values/ascii.ts';
@@ -18,7 +17,6 @@ import {
   type RecordParser,
 } from './record-parser.ts';
 
-const SMALLEST_READ_BYTES = 4096;
 /** A record at the limit is known to be whole only once a few bytes after it are at hand. */
 const MOST_HELD_BYTES = MAX_RECORD_BYTES + 16;
 /** Every line starts in the same state, so no task has to guess. */
@@ -51,7 +49,7 @@ export class RecordScanner<Format extends RecordFormat> implements Scanner<Forma
   scan(request: ScanRequest<Format, ByteReader>, sink: RowSink): Promise<Span | undefined> {
     return withTextRange(this.#storage, request, sink, async (range, progress) => {
       const cursor = new Cursor(this.#kernel, range.startsMidFile ? 0 : 1);
-      this.#window.open(range.source, Math.min(WINDOW_BYTES, range.end + SMALLEST_READ_BYTES));
+      this.#window.open(range.source, range.end);
       const { extent, format, use } = request;
       this.#parser.open(format, { ...use, takesAll: use.written.length > 0 ? request.request.takesAll : undefined });
       this.#places.sourceOffset = 'data' in extent ? format.dataStart : extent.start - Number(range.startsMidFile);

@@ -13,6 +13,10 @@ const MAX_FOOTNOTES = 30;
 
 const TOTALS_LABEL = /^(?:(?:grand\s+)?totals?|合计|总计)\s*[:：]?$/i;
 
+export function mayHoldLabel(text: Buffer): boolean {
+  return /total|合计|总计/i.test(text.toString());
+}
+
 /** Where the record just read has a label such as "Total", if nothing but numbers follow it. */
 export function totalsLabelColumn(record: RecordReader): number | undefined {
   let labelled: number | undefined;
@@ -38,10 +42,23 @@ export function kindOfRest(rest: Buffer, format: TableFormat): 'nothing' | 'foot
     const { end, next } = lineAt(rest, at);
     const line = kindOfLine(rest.subarray(at, end), format);
     if (line === 'row' || (line !== 'blank' && ++lines > MAX_FOOTNOTES)) return 'rows';
-    if (line === 'footnote') kind = 'footnotes';
+    // A joined-on file with no rows leaves only its header, which must hide no total.
+    if (line === 'footnote' || line === 'header') kind = 'footnotes';
     at = next;
   }
   return kind;
+}
+
+/** Whether `rest`, the text from a record's start on, repeats the header before it has a row. */
+export function startsJoinedFile(rest: Buffer, format: TableFormat): boolean {
+  for (let at = 0, lines = 0; at < Math.min(rest.length, FOOT_BYTES) && lines <= MAX_FOOTNOTES; ) {
+    const { end, next } = lineAt(rest, at);
+    const line = kindOfLine(rest.subarray(at, end), format);
+    if (line === 'header' || line === 'row') return line === 'header';
+    if (line !== 'blank') lines++;
+    at = next;
+  }
+  return false;
 }
 
 /** The start of the last line of `text` that is no footnote. No record that ends before it can be the file's total. */
@@ -59,7 +76,7 @@ export function lastRowLine(text: Buffer, isWhole: boolean, format: TableFormat)
 }
 
 /** Judged by the line alone, so that reading forwards and backwards agree. A footnote's quotes may span lines. */
-function kindOfLine(line: Buffer, format: TableFormat): 'blank' | 'comment' | 'footnote' | 'row' {
+function kindOfLine(line: Buffer, format: TableFormat): 'blank' | 'comment' | 'footnote' | 'header' | 'row' {
   if (line.length > FOOT_BYTES) return 'row';
   const record = new RecordReader(line, format);
   const isOpen = record.read(0, line.length, true) === 'open-quote';
@@ -67,12 +84,12 @@ function kindOfLine(line: Buffer, format: TableFormat): 'blank' | 'comment' | 'f
   if (record.isBlank()) return 'blank';
   if (record.isComment) return format.hashLines === 'comments' ? 'comment' : 'footnote';
   const texts = record.texts();
-  if (isFootnote(texts, format) || repeatsHeader(texts, format)) return 'footnote';
+  if (repeatsHeader(texts, format)) return 'header';
+  if (isFootnote(texts, format)) return 'footnote';
   const closesQuote = format.quote && !record.isStrict && record.read(0, line.length, true, true) === 'record';
   return closesQuote && !record.hasTextAfterQuote && isFootnote(record.texts(), format) ? 'footnote' : 'row';
 }
 
-/** A joined-on file with no rows leaves only its header, which must hide no total. */
 function repeatsHeader(texts: string[], { top, width }: TableFormat): boolean {
   const isRepeated = (name: string, column: number): boolean =>
     column >= width || columnKey(name) === columnKey(texts[column] ?? '');

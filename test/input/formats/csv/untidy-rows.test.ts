@@ -2,6 +2,7 @@
 
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { BATCH_ROWS } from '../../../../functions/kernel/memory-map.ts';
 import { mergePatch } from '../../../support/follow-fixes.ts';
 import { lines } from '../../../support/lines.ts';
 import { runAtEverySplit, runOnFiles } from '../../../support/run-job.ts';
@@ -36,6 +37,22 @@ describe('joined files', () => {
     expect(message).toContain('line 300002');
     expect(fixes[0]).toEqual({ where: { k: { not: 'Total' } } });
     expect((await runOnFiles(files, mergePatch(job, fixes[0]))).result).toBe('k,sum_v\na,300000\nb,300000\n');
+  });
+
+  test('an inner total is seen wherever a batch or a split ends', async () => {
+    const job = { job: 'top-n', input: 'a.csv', by: 'v', format: { totalsRow: true } };
+    const joined = (rows) => `k,v\n${'a,1\n'.repeat(rows)}Total,${rows}\nProvisional,\nk,v\nb,1\nTotal,1\n`;
+    const batches = 17 * BATCH_ROWS;
+    const cases = [-3, -2, -1, 0].map((more) => [joined(batches + more), undefined]);
+    // With as many bytes again in the second part, two splits meet at each place around the joint in turn.
+    for (let more = -8; more <= 8; more++) {
+      const text = joined(batches).replace('b,1\n', 'b,1\n'.repeat(batches + 2 * more));
+      cases.push([text, Math.ceil(text.length / 2)]);
+    }
+    for (const [text, splitBytes] of cases) {
+      const { error } = await runOnFiles({ 'a.csv': text }, { ...job, splitBytes });
+      expect(error?.message, `${text.length} bytes`).toContain('ends one of several joined files');
+    }
   });
 
   test.each([undefined, 100_000])(

@@ -16,10 +16,11 @@ import type { TextRange } from '../../../text-range.ts';
 import { CAUSES } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
-import { FOOT_BYTES, isFootnote, kindOfRest, lastRowLine, totalsLabelColumn } from '../totals.ts';
+import { FOOT_BYTES, isFootnote, kindOfRest, lastRowLine, startsJoinedFile, totalsLabelColumn } from '../totals.ts';
 import { BatchReader } from './batch-reader.ts';
 import { Delivery, type Findings, type SpanSink } from './delivery.ts';
 import { GUESS_BYTES, guessState, type LineState } from './guess-state.ts';
+import { totalAtEnd } from './inner-totals.ts';
 
 export interface CsvRange extends TextRange {
   format: TableFormat;
@@ -37,8 +38,6 @@ export interface CsvSpan extends Findings {
   otherFrom: LineState;
   lineEnds: number;
 }
-
-const SMALLEST_READ_BYTES = 4096;
 
 /** Holds the buffers that the ranges of one task share. */
 export class SpanScanner {
@@ -72,7 +71,7 @@ export class SpanScanner {
     this.#sink = sink;
     this.#isPastSpan = false;
     this.#hasDroppedTotal = false;
-    window.open(range.source, Math.min(WINDOW_BYTES, range.end + SMALLEST_READ_BYTES));
+    window.open(range.source, range.end);
     await window.fill();
     if (range.startsMidFile && !(await this.#seekLineStart())) return undefined;
 
@@ -97,7 +96,10 @@ export class SpanScanner {
     const window = this.#window;
     const reader = this.#reader;
     const limit = Math.min(this.#heldBack(), this.#rangeEnd, window.start + WINDOW_BYTES);
-    const { end, lineEnds } = reader.read(this.#range.format, window.start, limit);
+    const { format } = this.#range;
+    const read = reader.read(format, window.start, limit);
+    const total = totalAtEnd(this.#kernel.bytes, window.start, read.end, format);
+    const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, total);
     if (end === window.start) return this.#scanOneRecord();
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
@@ -171,10 +173,9 @@ export class SpanScanner {
     }
     const { totalsRow, lastSum } = format;
     const isComment = record.isComment && format.hashLines === 'comments';
-    const isTotalIfLast =
-      totalsRow !== false &&
-      !record.isComment &&
-      (totalsLabelColumn(record) !== undefined || (lastSum !== undefined && !isFootnote(record.texts(), format)));
+    const mayBeTotal = totalsRow !== false && !record.isComment;
+    const isLabelled = mayBeTotal && totalsLabelColumn(record) !== undefined;
+    const isTotalIfLast = isLabelled || (mayBeTotal && lastSum !== undefined && !isFootnote(record.texts(), format));
     const { end, next } = record;
     const { position } = window;
     const held = this.#heldRecord.reserve(end);
@@ -200,6 +201,9 @@ export class SpanScanner {
       const cause = isTotal ? CAUSES.totals : CAUSES.firstTotals;
       batch.doubts.set(0, cause);
       for (const bad of setAside.malformed) bad.cause = cause;
+    } else if (isLabelled && rest === 'rows') {
+      const beyond = this.#kernel.bytes.subarray(window.start, window.end);
+      if (startsJoinedFile(beyond, format)) batch.doubts.set(0, CAUSES.innerTotals);
     }
     await this.#delivery.deliver(held, held + end, line);
   }
