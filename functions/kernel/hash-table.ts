@@ -163,16 +163,14 @@ export class HashTable {
 /** Turns each selected row's key into the form that tables look up. */
 export class RowKeys {
   readonly #recipe: Recipe;
-  readonly #area: Region;
 
-  constructor(kernel: Kernel, recipe: Recipe) {
+  constructor(recipe: Recipe) {
     this.#recipe = recipe;
-    this.#area = new Region(kernel);
   }
 
   /** Returns the total size of the keys that are too long for a slot. */
   write(batch: Batch): number {
-    const area = this.#area.reserve(this.#recipe.bytesFor(batch));
+    const area = batch.kernel.scratch.reserve(this.#recipe.bytesFor(batch));
     return (batch.kernel.call.writeRowKeys(batch.count, this.#recipe.address, area) >>> 0) - area;
   }
 }

@@ -20,6 +20,7 @@ import {
   VALUE_SCALE,
   VALUE_STATE,
 } from './memory-map.ts';
+import { Region } from './region.ts';
 import { undoubleQuotes } from './strict-text.ts';
 
 declare const WebAssembly: WebAssemblyApi;
@@ -70,6 +71,8 @@ export class Kernel {
   readonly longValues = new Map<number, string>();
   /** For each value vector, by its address: how to read a row's digits where its scale is SCALE_IN_CELL. */
   readonly cellReaders = new Map<number, (row: number) => string>();
+  /** For a step's passing work, such as a batch's long keys. The next step that needs room takes it over. */
+  scratch = new Region(this);
   #free = FIRST_FREE_ADDRESS;
   #kept: { id: string; value: unknown; end: number } | undefined;
 
@@ -118,6 +121,7 @@ export class Kernel {
     if (this.#kept?.id !== keptId) this.#kept = undefined;
     this.#free = this.#kept?.end ?? FIRST_FREE_ADDRESS;
     this.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
+    this.scratch = new Region(this);
     this.longValues.clear();
     this.cellReaders.clear();
   }

@@ -1,15 +1,19 @@
 import { MIB } from '../limits.ts';
-import type { Kernel } from './kernel.ts';
 
 const MAX_SPARE_BYTES = 512 * MIB;
+
+interface KernelMemory {
+  readonly bytes: Buffer;
+  allocate(bytes: number): number;
+}
 
 /** A stretch of the kernel's memory that moves when it must grow. */
 export class Region {
   address = 0;
   #capacity = -1;
-  readonly #kernel: Kernel;
+  readonly #kernel: KernelMemory;
 
-  constructor(kernel: Kernel) {
+  constructor(kernel: KernelMemory) {
     this.#kernel = kernel;
   }
 

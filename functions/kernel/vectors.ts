@@ -19,7 +19,6 @@ import {
   VALUE_STATE,
 } from './memory-map.ts';
 import { OutlineTable } from './outlines.ts';
-import { Region } from './region.ts';
 import { cellText } from './strict-text.ts';
 
 /** Room for the key of each row's cell: NFC can triple a text, and a number's key has a fixed part. */
@@ -30,11 +29,9 @@ export function keyBytesFor(batch: Batch): number {
 export class CellVector {
   readonly address: number;
   readonly #kernel: Kernel;
-  readonly #scratch: Region;
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
-    this.#scratch = new Region(kernel);
     this.address = kernel.allocate(ROW_CAPACITY * CELL_BYTES);
   }
 
@@ -48,7 +45,7 @@ export class CellVector {
   }
 
   markEmpty(batch: Batch): void {
-    this.#kernel.call.markEmptyCells(batch.count, this.address, this.#scratch.reserve(keyBytesFor(batch)));
+    this.#kernel.call.markEmptyCells(batch.count, this.address, this.#kernel.scratch.reserve(keyBytesFor(batch)));
   }
 
   isQuoted(row: number): boolean {

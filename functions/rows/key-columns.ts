@@ -13,7 +13,7 @@ export class KeyColumns {
   constructor(kernel: Kernel, count: number, ignoreCase = false) {
     this.cells = Array.from({ length: count }, () => new CellVector(kernel));
     this.parts = this.cells.map((cells) => textKeyPart(cells, ignoreCase));
-    this.#rowKeys = new RowKeys(kernel, new Recipe(kernel, this.parts));
+    this.#rowKeys = new RowKeys(new Recipe(kernel, this.parts));
   }
 
   locate(batch: Batch, columns: number[]): void {

@@ -30,7 +30,7 @@ export class NearMissFinder {
   /** `sampledKeys` is about how many keys the key file's sample has. */
   constructor(kernel: Kernel, columns: KeyColumns, sampledKeys: number) {
     this.#columns = columns;
-    this.#looseKeys = new RowKeys(kernel, new Recipe(kernel, columns.cells.map(looseKeyPart)));
+    this.#looseKeys = new RowKeys(new Recipe(kernel, columns.cells.map(looseKeyPart)));
     this.#looseSet = new HashTable(kernel, KEY_SLOT_BYTES);
     this.#looseSet.resize(slotsFor(sampledKeys));
   }

@@ -5,7 +5,6 @@ import { numberKey, shiftText, textKey } from '../kernel/keys.ts';
 import { KEY_SLOT_BYTES, MARKS, ROW_CAPACITY } from '../kernel/memory-map.ts';
 import { CONTAINS, ENDS_WITH, STARTS_WITH } from '../kernel/operations.ts';
 import { numberKeyPart, type Part, Recipe, textKeyPart } from '../kernel/recipe.ts';
-import { Region } from '../kernel/region.ts';
 import { keyBytesFor, type ValueColumn, ValueVector } from '../kernel/vectors.ts';
 import type { BoundTest, GroupTest, ListTest, Test, TestColumn, TextTest } from './where-tests.ts';
 
@@ -86,7 +85,7 @@ function keyMarker(kernel: Kernel, part: Part, keys: Buffer[]): ((batch: Batch) 
   table.resize(slotsFor(2 * keys.length));
   for (const key of keys) table.insertOne(key);
   table.finishSet();
-  const rowKeys = new RowKeys(kernel, new Recipe(kernel, [part]));
+  const rowKeys = new RowKeys(new Recipe(kernel, [part]));
   return (batch) => {
     rowKeys.write(batch);
     table.markFound(batch);
@@ -97,10 +96,9 @@ function boundMarker(kernel: Kernel, values: ValueVector, { literal, passes }: B
   const recipe = new Recipe(kernel, [numberKeyPart(values)]);
   const key = numberKey(literal);
   const bound = kernel.store(key);
-  const scratch = new Region(kernel);
   return (batch, { value }) => {
     values.read(batch, value as ValueColumn);
-    const area = scratch.reserve(recipe.bytesFor(batch));
+    const area = kernel.scratch.reserve(recipe.bytesFor(batch));
     kernel.call.markCompared(batch.count, recipe.address, area, bound, key.length, passes);
     return values.causes;
   };
@@ -116,10 +114,9 @@ function textMarker(kernel: Kernel, { cells }: ValueVector, { operator, texts }:
   });
   const list = Buffer.concat(items);
   const start = kernel.store(list);
-  const scratch = new Region(kernel);
   return (batch, { column }) => {
     cells.locate(batch, column);
-    const area = scratch.reserve(keyBytesFor(batch));
+    const area = kernel.scratch.reserve(keyBytesFor(batch));
     kernel.call.markHolding(batch.count, cells.address, TEXT_TESTS[operator], start, start + list.length, area);
     return undefined;
   };

@@ -280,7 +280,7 @@ test('a key set finds the keys it was given, short or long, and no others', () =
         const batch = batchOf(kernel, asked);
         const cells = new CellVector(kernel);
         cells.locate(batch, 0);
-        new RowKeys(kernel, new Recipe(kernel, [textKeyPart(cells)])).write(batch);
+        new RowKeys(new Recipe(kernel, [textKeyPart(cells)])).write(batch);
         table.markFound(batch);
         batch.keepMarked(true);
         const set = new Set(members.map((member) => normalizeKey(member)));

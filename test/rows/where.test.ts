@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runAtEverySplit } from '../support/run-job.ts';
+import { runAtEverySplit, runOnFiles } from '../support/run-job.ts';
 
 const TABLE =
   'id,city,n,day\n1,Oslo,5,2025-01-01\n2," Oslo ",5.0,2025-01-01T00:00:00.000000001Z\n3,,007,\n4,oslo,NA,2024-12-31T23:00:00-02:00\n5,Rome,9007199254740993,2024-06-01\n';
@@ -79,4 +79,13 @@ test('a misspelt operator is named at any depth', async () => {
 test('the run warns if no row passes, and only then', async () => {
   expect((await run({ city: 'OSLO' })).summary.warnings).toEqual([expect.stringContaining('No row passes "where"')]);
   expect((await run({ city: 'Oslo' })).summary.warnings).toEqual([]);
+});
+
+test('a thousand tests share their working memory', async () => {
+  const names = Array.from({ length: 1200 }, (_, column) => `c${column}`);
+  const row = `${names.map(() => 'x').join()}\n`;
+  const where = Object.fromEntries(names.map((name) => [name, 'x']));
+  const job = { job: 'top-n', input: 'a.csv', groupBy: 'c0', where };
+  const { result, error } = await runOnFiles({ 'a.csv': `${names.join()}\n${row.repeat(500)}` }, job);
+  expect([error, result]).toEqual([undefined, 'c0,count\nx,500\n']);
 });
