@@ -19,10 +19,8 @@ vi.mock('../../functions/storage/s3/s3-storage.ts', async (original) => {
   const forward = new Proxy(
     {},
     {
-      get:
-        (_, method) =>
-        (...values) =>
-          storageInUse.getStore()[method](...values),
+      get: (_, method) =>
+        method in S3Storage.prototype ? (...values) => storageInUse.getStore()[method](...values) : undefined,
     },
   );
   const construct = (Real, values) => (values.length > 0 ? new Real(...values) : forward);
