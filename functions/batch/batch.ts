@@ -110,6 +110,11 @@ export class Batch {
     return Math.max(this.textBytes, this.largestAddedBytes);
   }
 
+  /** The last that is selected, or -1. */
+  get lastRow(): number {
+    return this.count > 0 ? this.kernel.words[SELECTION / 4 + this.count - 1] : -1;
+  }
+
   /** For a column from `indexedColumns` on. `CellVector` and `ValueVector` read any column. */
   column(column: number): Column {
     if (this.added && column >= this.added.firstColumn) return this.added.column(this, column);
@@ -134,6 +139,17 @@ export class Batch {
     this.count = rows.length;
   }
 
+  selectFirst(count: number): void {
+    this.kernel.call.writeCounting(SELECTION, count);
+    this.count = count;
+  }
+
+  /** Selects the rows of a list in the kernel. */
+  selectListed(list: number, count: number): void {
+    this.kernel.bytes.copyWithin(SELECTION, list, list + 4 * count);
+    this.count = count;
+  }
+
   selectedRows(): Uint32Array {
     return this.kernel.words.subarray(SELECTION / 4, SELECTION / 4 + this.count);
   }
@@ -144,12 +160,13 @@ export class Batch {
     const depth = this.#branches.push(++this.#branchCount) - 2;
     this.#savedSelections[depth] ??= kernel.allocate(4 * ROW_CAPACITY);
     const saved = this.#savedSelections[depth];
-    kernel.bytes.copyWithin(saved, SELECTION, SELECTION + 4 * count);
+    const isEveryRow = this.lastRow === count - 1;
+    if (!isEveryRow) kernel.bytes.copyWithin(saved, SELECTION, SELECTION + 4 * count);
     try {
       return work();
     } finally {
-      kernel.bytes.copyWithin(SELECTION, saved, saved + 4 * count);
-      this.count = count;
+      if (isEveryRow) this.selectFirst(count);
+      else this.selectListed(saved, count);
       this.#branches.pop();
     }
   }

@@ -1,4 +1,5 @@
 import type { Kernel } from '../kernel/kernel.ts';
+import { NO_RESULT, ROW_CAPACITY } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
 import type { Batch } from './batch.ts';
 import type { Dictionary, DictionaryColumn } from './column.ts';
@@ -12,6 +13,7 @@ export class ItemResults {
   /** A byte for each code, set once its item has a result. */
   readonly #known: Region;
   readonly #results: Region;
+  readonly #newRows: number;
   #dictionary: Dictionary | undefined;
 
   constructor(kernel: Kernel, resultBytes: 1 | 4 | 8 | 16) {
@@ -19,6 +21,7 @@ export class ItemResults {
     this.#resultBytes = resultBytes;
     this.#known = new Region(kernel);
     this.#results = new Region(kernel);
+    this.#newRows = kernel.allocate(4 * ROW_CAPACITY);
   }
 
   /**
@@ -30,13 +33,16 @@ export class ItemResults {
     const { dictionary } = column;
     if (dictionary !== this.#dictionary) this.#startOn(dictionary);
     const [codes, known, results] = [column.codes(), this.#known.address, this.#results.address];
-    if (call.spreadItemResults(batch.count, codes, known, results, this.#resultBytes, vector)) return;
+    const spread = (): number =>
+      call.spreadItemResults(batch.count, codes, known, results, this.#resultBytes, vector, this.#newRows);
+    const newItems = spread();
+    if (newItems === 0) return;
     batch.branch(() => {
-      batch.count = call.keepNewItems(batch.count, codes, known);
+      batch.selectListed(this.#newRows, newItems);
       work();
       call.storeItemResults(batch.count, codes, vector, this.#resultBytes, results);
     });
-    call.spreadItemResults(batch.count, codes, known, results, this.#resultBytes, vector);
+    spread();
   }
 
   forget(): void {
@@ -45,8 +51,9 @@ export class ItemResults {
 
   #startOn(dictionary: Dictionary): void {
     this.#dictionary = dictionary;
-    this.#results.reserve(dictionary.size * this.#resultBytes);
+    const bytes = dictionary.size * this.#resultBytes;
+    const results = this.#results.reserve(bytes);
     const known = this.#known.reserve(dictionary.size);
-    this.#kernel.bytes.fill(0, known, known + dictionary.size);
+    this.#kernel.bytes.fill(0, known, known + dictionary.size).fill(NO_RESULT, results, results + bytes);
   }
 }

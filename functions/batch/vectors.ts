@@ -45,8 +45,7 @@ export class CellVector {
       this.#kernel.call.locateCells(batch.count, column, this.address);
     } else if (batch.count > 0) {
       const source = (typeof column === 'number' ? batch.column(column) : column).cells();
-      const rows = batch.selectedRows()[batch.count - 1] + 1;
-      this.#kernel.bytes.copyWithin(this.address, source, source + rows * CELL_BYTES);
+      this.#kernel.call.copyCells(batch.count, source, this.address);
     }
   }
 

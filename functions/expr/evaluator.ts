@@ -146,7 +146,7 @@ export class Evaluator implements Operands {
     if (constant) this.steps.runner.copy(batch, constant, to);
     else if (batch.count > 0) {
       const { address } = this.#vector(batch, source, source.style.type, to);
-      const bytes = (batch.selectedRows()[batch.count - 1] + 1) * VALUE_BYTES;
+      const bytes = (batch.lastRow + 1) * VALUE_BYTES;
       if (address !== to) this.#kernel.bytes.copyWithin(to, address, address + bytes);
     }
   }

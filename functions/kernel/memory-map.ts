@@ -16,7 +16,7 @@ export const ROW_CAPACITY = BATCH_ROWS + 128;
 /** Room for four bytes a row. Arm adds a multiple of 4,096 to an address in one instruction. */
 const LIST_BYTES = (4 * ROW_CAPACITY + 4095) & ~4095;
 /** Where each row starts and ends, laid out as a cell vector. Below it lie the module's own constants. */
-export const ROW_BOUNDS = 4096;
+export const ROW_BOUNDS = 16_384;
 export const SELECTION = ROW_BOUNDS + 2 * LIST_BYTES;
 /** A byte for each row: tests set it, and `keepMarked` narrows the selection by it. */
 export const MARKS = SELECTION + LIST_BYTES;
@@ -63,6 +63,9 @@ export const VALUE_DIGITS = 12;
 /** Not in a spelling that the kernel reads. */
 export const STATE_UNREAD = 3;
 export const MAX_SCALE = 22;
+
+/** Fills the results of the items of a dictionary that have none yet. */
+export const NO_RESULT = 0xa5;
 
 /** Keys compare as bytes. Text is shifted up to make room for a terminator that sorts first. */
 export const TEXT_SHIFT = 2;

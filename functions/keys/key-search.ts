@@ -201,8 +201,7 @@ export class KeySearch {
     if (others === batch.count) writeOthers();
     else if (others > 0) {
       batch.branch(() => {
-        kernel.bytes.copyWithin(SELECTION, CANDIDATES, CANDIDATES + 4 * others);
-        batch.count = others;
+        batch.selectListed(CANDIDATES, others);
         writeOthers();
       });
     }

@@ -3,7 +3,7 @@ export { countLineEnds, indexedEnd, indexedLineEnds, indexRecords, locateCells }
 export { sawNonAscii, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
-export { keepNewItems, spreadItemResults, storeItemResults } from './dictionaries';
+export { spreadItemResults, storeItemResults } from './dictionaries';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
@@ -15,7 +15,7 @@ export * from './keys/index';
 export * from './logs/cells';
 export { amissField, findLogStops, readLogLines } from './logs/lines';
 export * from './parquet/index';
-export { keepMarked } from './selection';
+export { copyCells, keepMarked, writeCounting } from './selection';
 export {
   addToGroups,
   endGroup,

@@ -9,6 +9,26 @@ export function selectionEnd(count: u32): usize {
   return SELECTION + (count << 2);
 }
 
+/** Whether the selection is all of the first `count` rows. */
+function isDense(count: u32): bool {
+  return count > 0 && load<u32>(selectionEnd(count - 1)) === count - 1;
+}
+
+/** How many rows, from row 0, a loop can take four at a time with no look at the selection. */
+export function denseRows(count: u32): u32 {
+  return isDense(count) ? count & ~3 : 0;
+}
+
+/** Lists the numbers from 0, and up to three more than `count`. */
+export function writeCounting(to: usize, count: u32): void {
+  const step = i32x4.splat(4);
+  let numbers = i32x4(0, 1, 2, 3);
+  for (let at = to, end = to + (count << 2); at < end; at += 16) {
+    v128.store(at, numbers);
+    numbers = i32x4.add(numbers, step);
+  }
+}
+
 export function boundsOf(cells: usize, row: u32): u64 {
   return load<u64>(cells + row * CELL_BYTES);
 }
@@ -23,6 +43,19 @@ export function endOf(bounds: u64): usize {
 
 export function storeBounds(cells: usize, row: u32, start: usize, end: usize): void {
   store<u64>(cells + row * CELL_BYTES, u64(start) | (u64(end) << 32));
+}
+
+/** Copies the bounds of the selected rows' cells, and perhaps those of others. */
+export function copyCells(count: u32, from: usize, to: usize): void {
+  const last = selectionEnd(count);
+  const rows = load<u32>(last - 4) + 1;
+  if (rows < 4 * count) memory.copy(to, from, rows * CELL_BYTES);
+  else {
+    for (let place: usize = SELECTION; place < last; place += 4) {
+      const row = load<u32>(place);
+      store<u64>(to + row * CELL_BYTES, boundsOf(from, row));
+    }
+  }
 }
 
 export function mark(row: u32): void {
@@ -46,8 +79,7 @@ function selectMarked(count: u32): u32 {
 
 /** Keeps the rows whose mark is `wanted`, clears the marks, and returns how many rows are left. */
 export function keepMarked(count: u32, wanted: u32): u32 {
-  const isEveryRowSelected = count > 0 && load<u32>(selectionEnd(count - 1)) === count - 1;
-  if (wanted !== 0 && isEveryRowSelected) return selectMarked(count);
+  if (wanted !== 0 && isDense(count)) return selectMarked(count);
   let kept: usize = SELECTION;
   let row: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {

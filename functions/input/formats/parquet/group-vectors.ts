@@ -81,14 +81,18 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
     }
     this.rowCount = Math.min(endRow - firstRow, this.#rowsThatFit());
     await this.#readPages(this.plan.examined);
-    const { counting } = this.space.writer;
-    this.select(this.batch.kernel.words.subarray(counting / 4, counting / 4 + this.rowCount));
+    this.batch.selectFirst(this.rowCount);
+    this.#startBatch();
   }
 
   /** Starts the batch afresh with these of its rows. */
-  select(rows: ArrayLike<number>): void {
+  select(rows: number[]): void {
+    this.batch.select(rows);
+    this.#startBatch();
+  }
+
+  #startBatch(): void {
     const batch = this.batch;
-    batch.select(rows);
     batch.textBytes = 0;
     batch.vectors = this;
     batch.places = this;

@@ -52,7 +52,7 @@ export function takeSized({ kernel }: Lease, rest: MemoryRange): MemoryRange {
 export function readRuns(lease: Lease, { start, end }: MemoryRange, bits: number, count: number, most: number): number {
   const { call } = lease.kernel;
   const list = lease.take(4 * count);
-  check(bits <= 32 && call.readRuns(start, end, bits, count, list) && call.largestOf(list, count) >>> 0 <= most);
+  check(bits <= 32 && most >= 0 && call.readRuns(start, end, bits, count, most, list));
   return list;
 }
 

@@ -27,9 +27,6 @@ import type { Lease } from './page-codecs.ts';
 const ESCAPE_BYTES = 6;
 const MILLISECOND_SCALE = 3;
 
-/** A loop this long would be compiled, which takes longer than running it. */
-const COUNTING = Uint32Array.from(Array(ROW_CAPACITY).keys());
-
 /** `count` scalars, listed at `scalars`. The list at `rows` says where in `cells` each one's cell goes. */
 export interface CellOrder {
   count: number;
@@ -80,7 +77,7 @@ export class ScalarWriter {
     this.#kernel = kernel;
     this.scalars = kernel.allocate(4 * ROW_CAPACITY);
     this.counting = kernel.allocate(4 * ROW_CAPACITY);
-    kernel.words.set(COUNTING, this.counting / 4);
+    kernel.call.writeCounting(this.counting, ROW_CAPACITY);
   }
 
   /** Returns the size of the cells. What text they need is taken from `lease`. */

@@ -5,7 +5,6 @@ import type { Column } from '../../../batch/column.ts';
 import { RowsiftError } from '../../../errors.ts';
 import { exactNumber, isInfinite, MAX_EXPONENT } from '../../../kernel/keys.ts';
 import {
-  BATCH_ROWS,
   CELL_BYTES,
   ROW_CAPACITY,
   STATE_LONG,
@@ -25,7 +24,6 @@ import type { Groups } from './groups.ts';
 const MIDNIGHT = 'T00:00:00Z';
 /** A sum of 128 bits with a sign, or its average with twelve decimals, and more than any instant. */
 const MOST_VALUE_BYTES = 64;
-const EVERY_ROW = Uint32Array.from({ length: BATCH_ROWS }, (_, row) => row);
 
 type Spelling = { decimal: DecimalMark } | { decimal?: undefined; hasWholeDays: boolean };
 
@@ -51,7 +49,7 @@ export class GroupColumns implements ColumnVectors {
   moveTo(first: number, count: number): void {
     this.first = first;
     this.#areasTaken = 0;
-    this.batch.select(EVERY_ROW.subarray(0, count));
+    this.batch.selectFirst(count);
     this.batch.textBytes = 0;
   }
 

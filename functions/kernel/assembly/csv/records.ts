@@ -5,7 +5,7 @@
  */
 import { CANDIDATES, CELL_BYTES, LAST_KIND, PAIR_MASK, ROW_BOUNDS, SELECTION } from '../../memory-map';
 import { byteAt, CR, isBlank, LF, QUOTE, SPACE } from '../bytes';
-import { boundsOf, selectionEnd, startOf, storeBounds } from '../selection';
+import { boundsOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
 import { findSeparators, REFUSED, rankAt, sawQuote, sawQuotedLineEnd } from './separators';
 
 /** How many bits an unaligned load of the bitmap is sure to give. */
@@ -79,7 +79,7 @@ export function indexRecords(
     rows++;
   }
   listedRows = u32(listed - CANDIDATES) >> 2;
-  selectFirst(rows);
+  writeCounting(SELECTION, rows);
   if (found > 0 && byteAt(next - 1) === CR && byteAt(next) === LF) next++;
   indexedEnd = next;
   indexedLineEnds = sawQuotedLineEnd ? countLineEnds(start, next) : lineEnds;
@@ -91,15 +91,6 @@ export function kindOfStart(head: u32, firstPairs: usize): u32 {
   const bytes = head >> (u32((head & 0xff) === QUOTE) << 3);
   const kind = byteAt(firstPairs + (bytes & PAIR_MASK));
   return kind <= u32(LAST_KIND) || kind === (((bytes >> 16) & 0xff) | 0x20) ? kind : 0;
-}
-
-function selectFirst(count: u32): void {
-  const step = i32x4.splat(4);
-  let rows = i32x4(0, 1, 2, 3);
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 16) {
-    v128.store(place, rows);
-    rows = i32x4.add(rows, step);
-  }
 }
 
 /** CRLF counts once, at its CR. `start` is not inside one. */

@@ -20,51 +20,93 @@ export function copyMatch(distance: usize, length: usize, to: usize): void {
 /** How far the last `unpackSnappy` filled its target, even if that was too short. */
 export let snappyReached: usize = 0;
 
-function failAt(out: usize): bool {
+/** The most that a usual tag takes from the input or gives to the target, with the blocks that are copied past it. */
+const USUAL_TAG_BYTES: i32 = 80;
+/** No tag gives more than this many bytes for each of its own. */
+const MOST_GROWTH: i32 = 22;
+/**
+ * For each tag: its length, from bit 16 on a mask for the two bytes after it, and from bit 32 on what those add to for its
+ * distance. A literal has the distance -1, and a tag that is not usual has 0.
+ */
+const SNAPPY_TAGS = memory.data(8 * 256, 8);
+
+function describeSnappyTags(): void {
+  for (let tag: u64 = 0; tag < 256; tag++) {
+    const kind = tag & 3;
+    const length = kind === 1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1;
+    let entry = length;
+    if (kind === 0 && length <= 60) entry |= u64.MAX_VALUE << 32;
+    else if (kind === 1) entry |= (0xff << 16) | ((tag >> 5) << 40);
+    else if (kind === 2) entry |= u64(0xffff) << 16;
+    store<u64>(SNAPPY_TAGS + usize(tag << 3), entry);
+  }
+}
+
+/**
+ * Takes short literals, and matches that do not overlap their target, up to any other tag. Kinds follow each other at
+ * random, so one path serves both. Returns where it stopped, and moves `snappyReached` on.
+ */
+function unpackUsualTags(start: usize, end: usize, to: usize): usize {
+  let at = start;
+  let out = snappyReached;
+  while (at < end) {
+    const word = load<u32>(at);
+    const entry = load<u64>(SNAPPY_TAGS + ((word & 0xff) << 3));
+    const length = u32(entry) & 0xff;
+    const distance = u32(entry >> 32) + ((word >> 8) & (u32(entry) >> 16));
+    if (distance < length) break;
+    if (i32(distance) > i32(out - to)) break;
+    const from = out - distance + ((at - out) & u32(i32(distance) >> 31));
+    v128.store(out, v128.load(from));
+    v128.store(out + 16, v128.load(from + 16));
+    if (length > 32) {
+      v128.store(out + 32, v128.load(from + 32));
+      v128.store(out + 48, v128.load(from + 48));
+    }
+    out += length;
+    // Worked out from the tag, as the next turn would otherwise wait for the table.
+    const kind = word & 3;
+    at += 1 + kind + ((((word >> 2) & 63) + 1) & u32((i32(kind) - 1) >> 31));
+  }
   snappyReached = out;
-  return false;
+  return at;
 }
 
 export function unpackSnappy(start: usize, end: usize, to: usize, toEnd: usize): bool {
+  if (load<u64>(SNAPPY_TAGS) === 0) describeSnappyTags();
   let at = start;
-  let out = to;
+  snappyReached = to;
   // The length comes first, and the page's header has it too.
   while (at < end && byteAt(at) >= 0x80) at++;
   at++;
   while (at < end) {
-    const word = load<u64>(at);
-    const tag = u32(word) & 0xff;
+    const safeBytes = min(i32(end - at) - USUAL_TAG_BYTES, (i32(toEnd - snappyReached) - USUAL_TAG_BYTES) / MOST_GROWTH);
+    if (safeBytes > 0) at = unpackUsualTags(at, at + safeBytes, to);
+    const out = snappyReached;
+    const tag = byteAt(at);
     const kind = tag & 3;
-    const operand = u32(word >> 8);
-    let length: usize = (tag >> 2) + 1;
+    const operand = load<u32>(at + 1);
+    let length: usize = byteAt(SNAPPY_TAGS + (tag << 3));
     if (kind === 0) {
       at++;
       if (length > 60) {
         at += length - 60;
         length = (operand & (0xffffffff >>> u32((64 - length) << 3))) + 1;
-        if (at > end || length > end - at) return failAt(out);
+        if (at > end || length > end - at) return false;
       }
-      if (length > toEnd - out) return failAt(out);
-      if (length <= 16) v128.store(out, v128.load(at));
-      else if (length < 256) inline.always(copyBytes(at, at + length, out));
+      if (length > toEnd - out) return false;
+      if (length < 256) inline.always(copyBytes(at, at + length, out));
       else memory.copy(out, at, length);
       at += length;
     } else {
-      let distance: usize = select<u32>(((tag >> 5) << 8) | (operand & 0xff), operand & 0xffff, kind === 1);
-      length = select<usize>(((tag >> 2) & 7) + 4, length, kind === 1);
-      at += kind + 1;
-      if (kind === 3) {
-        distance = operand;
-        at++;
-      }
-      if (distance - 1 >= out - to || length > toEnd - out) return failAt(out);
-      if (length <= min<usize>(distance, 16)) v128.store(out, v128.load(out - distance));
-      else inline.always(copyMatch(distance, length, out));
+      const distance = kind === 3 ? operand : kind === 2 ? operand & 0xffff : ((tag >> 5) << 8) | (operand & 0xff);
+      at += kind === 3 ? 5 : kind + 1;
+      if (distance - 1 >= out - to || length > toEnd - out) return false;
+      inline.always(copyMatch(distance, length, out));
     }
-    out += length;
+    snappyReached = out + length;
   }
-  snappyReached = out;
-  return at === end && out === toEnd;
+  return at === end && snappyReached === toEnd;
 }
 
 /** One block, with no frame around it. */

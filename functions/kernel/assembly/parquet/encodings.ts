@@ -23,32 +23,63 @@ function readZigzag(start: usize): u64 {
   return (folded >> 1) ^ -(folded & 1);
 }
 
-/** Widens numbers of up to 32 bits to four bytes each. It may write seven more than `count`. */
-export function readBits(start: usize, bits: u32, count: u32, to: usize): void {
+/** With the up to seven bits before it in its first byte, a number this wide still fits a lane. */
+const MOST_LANE_BITS: u32 = 25;
+
+/** For four numbers that start at these bits: the four bytes that each lies in. */
+function bytesFrom(firstBits: v128): v128 {
+  return i32x4.add(i32x4.mul(i32x4.shr_u(firstBits, 3), i32x4.splat(0x01010101)), i32x4.splat(0x03020100));
+}
+
+/** What moves each of them up to start at bit 7. A shift would move all lanes alike. */
+function factorsFor(firstBits: v128): v128 {
+  const places = v128.or(v128.and(firstBits, i32x4.splat(7)), i32x4.splat(0xffffff00));
+  return i8x16.swizzle(i64x2.splat(0x0102040810204080), places);
+}
+
+function unpackLanes(at: usize, bytes: v128, factors: v128, masks: v128): v128 {
+  return v128.and(i32x4.shr_u(i32x4.mul(i8x16.swizzle(v128.load(at), bytes), factors), 7), masks);
+}
+
+/** Widens numbers of up to 32 bits to four bytes each, and returns the largest. */
+export function readBits(start: usize, bits: u32, count: u32, to: usize): u32 {
   const mask = u32((u64(1) << bits) - 1);
   const end = to + (count << 2);
   let at = start;
-  if (bits <= 8) {
-    for (let out = to; out < end; out += 32, at += bits) {
-      const eight = load<u64>(at);
-      v128.store(out, inline.always(spreadFour(u32(eight), bits, mask)));
-      v128.store(out + 16, inline.always(spreadFour(u32(eight >> u64(bits << 2)), bits, mask)));
+  let out = to;
+  let largest: u32 = 0;
+  if (bits <= MOST_LANE_BITS) {
+    const low = i32x4.mul(i32x4(0, 1, 2, 3), i32x4.splat(bits));
+    const high = i32x4.add(low, i32x4.splat((bits & 1) << 2));
+    const lowBytes = inline.always(bytesFrom(low));
+    const highBytes = inline.always(bytesFrom(high));
+    const lowFactors = inline.always(factorsFor(low));
+    const highFactors = inline.always(factorsFor(high));
+    const masks = i32x4.splat(mask);
+    let lanes = i32x4.splat(0);
+    for (; out + 32 <= end; out += 32, at += bits) {
+      const first = inline.always(unpackLanes(at, lowBytes, lowFactors, masks));
+      const second = inline.always(unpackLanes(at + (bits >> 1), highBytes, highFactors, masks));
+      v128.store(out, first);
+      v128.store(out + 16, second);
+      lanes = i32x4.max_u(lanes, i32x4.max_u(first, second));
     }
-    return;
+    lanes = i32x4.max_u(lanes, i64x2.shr_u(lanes, 32));
+    largest = i32x4.extract_lane(i32x4.max_u(lanes, v128.shuffle<u64>(lanes, lanes, 1, 0)), 0);
   }
-  for (let out = to; out < end; at += bits) {
-    for (let bit: u32 = 0; bit < bits << 3; bit += bits, out += 4) {
-      store<u32>(out, u32(load<u64>(at + (bit >> 3)) >> u64(bit & 7)) & mask);
-    }
+  for (let bit: u64 = 0; out < end; out += 4, bit += bits) {
+    const number = u32(load<u64>(at + usize(bit >> 3)) >> (bit & 7)) & mask;
+    store<u32>(out, number);
+    largest = max(largest, number);
   }
+  return largest;
 }
 
-function spreadFour(four: u32, bits: u32, mask: u32): v128 {
-  return v128.and(i32x4(four, four >>> bits, four >>> (2 * bits), four >>> (3 * bits)), i32x4.splat(mask));
-}
-
-/** Reads the mix of repeated and bit-packed runs in which levels and dictionary indices are stored. */
-export function readRuns(start: usize, end: usize, bits: u32, count: u32, to: usize): bool {
+/**
+ * Reads the mix of repeated and bit-packed runs in which levels and dictionary indices are stored. Returns false if they
+ * are unsound, or a number is above `most`.
+ */
+export function readRuns(start: usize, end: usize, bits: u32, count: u32, most: u32, to: usize): bool {
   let at = start;
   let out = to;
   for (let left = count; left > 0; ) {
@@ -59,11 +90,14 @@ export function readRuns(start: usize, end: usize, bits: u32, count: u32, to: us
     // The last run need not be padded to a multiple of eight numbers.
     const bytes = isPacked ? (u64(length) * bits + 7) >> 3 : u64((bits + 7) >> 3);
     if (at > end || bytes > u64(end - at)) return false;
-    if (isPacked) readBits(at, bits, length, out);
+    let largest: u32;
+    if (isPacked) largest = readBits(at, bits, length, out);
     else {
-      const repeated = i32x4.splat(u32(load<u64>(at) & ((u64(1) << (bytes << 3)) - 1)));
+      largest = u32(load<u64>(at) & ((u64(1) << (bytes << 3)) - 1));
+      const repeated = i32x4.splat(largest);
       for (let done: usize = 0; done < length << 2; done += 16) v128.store(out + done, repeated);
     }
+    if (largest > most && length > 0) return false;
     at += usize(bytes);
     out += length << 2;
     left -= length;

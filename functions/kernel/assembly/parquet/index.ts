@@ -27,7 +27,6 @@ export {
   countEqual,
   gatherCells,
   gatherValues,
-  largestOf,
   locateScalars,
   longestScalar,
   markNullEntries,

@@ -2,17 +2,6 @@
 import { CELL_BYTES, SELECTION, VALUE_BYTES, VALUE_STATE } from '../../memory-map';
 import { endOf, mark, selectionEnd, startOf } from '../selection';
 
-export function largestOf(list: usize, count: u32): u32 {
-  const end = list + (count << 2);
-  let lanes = i32x4.splat(0);
-  let at = list;
-  for (; at + 16 <= end; at += 16) lanes = i32x4.max_u(lanes, v128.load(at));
-  lanes = i32x4.max_u(lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
-  let largest = max<u32>(i32x4.extract_lane(lanes, 0), i32x4.extract_lane(lanes, 1));
-  for (; at < end; at += 4) largest = max(largest, load<u32>(at));
-  return largest;
-}
-
 export function sumOf(list: usize, count: u32): f64 {
   let sum: u64 = 0;
   for (let at = list, end = list + (count << 2); at < end; at += 4) sum += load<u32>(at);
