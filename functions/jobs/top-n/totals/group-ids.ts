@@ -7,6 +7,9 @@ import { WORD_BYTES } from '../../../kernel/totals-layout.ts';
 import { type Groups, ID_BYTES } from './groups.ts';
 import { columnOf, exactTypeOf, OncePerItem } from './once-per-item.ts';
 
+/** Looking up a word among this many items is quicker than reading a whole number. */
+const FEW_ITEMS = 1024;
+
 /* Turns a column into words, which the kernel's `words.ts` explains. Text is made once for an item, not for each row. */
 
 export class Words {
@@ -29,10 +32,16 @@ export class Words {
   }
 
   read(batch: Batch, column: number): void {
-    batch.branch(() => {
-      this.#takeWholeValues(batch, column);
-      if (batch.count > 0) this.#items.fill(batch, [column], this.address, true, () => this.#readCells(batch, column));
-    });
+    const source = columnOf(batch, column);
+    if (source?.kind === 'dictionary' && source.dictionary.size <= FEW_ITEMS) {
+      this.#items.fill(batch, [column], this.address, true, () =>
+        this.#afterWholeValues(batch, column, () => this.#readCells(batch, column)),
+      );
+    } else {
+      this.#afterWholeValues(batch, column, () =>
+        this.#items.fill(batch, [column], this.address, true, () => this.#readCells(batch, column)),
+      );
+    }
   }
 
   /** Whether hardly any row of the batch has a cell that is filled with anything else. */
@@ -53,6 +62,13 @@ export class Words {
   /** Call it when the words or the columns come to mean something else. */
   forget(): void {
     this.#items.forget();
+  }
+
+  #afterWholeValues(batch: Batch, column: number, readOthers: () => void): void {
+    batch.branch(() => {
+      this.#takeWholeValues(batch, column);
+      if (batch.count > 0) readOthers();
+    });
   }
 
   /** This and the next give words to the rows that plainly hold a whole number, and leave the others selected. */

@@ -180,9 +180,9 @@ export class TotalsMapper implements Mapper {
   /** Marks the rows whose value is too long, and returns how many those are. */
   #addValues(values: number, { kind, source }: Accumulator, target: Target): number {
     const { call } = this.#groups.kernel;
-    const [count, , first] = target;
+    const [count, ids, first] = target;
     if (kind === KIND_SUM) {
-      return this.#groups.columns > 0 ? call.addSums(...target, values) : call.addToOneSum(count, first, values);
+      return this.#groups.columns > 0 ? call.addSums(...target, values) : call.addToOneSum(count, ids, first, values);
     }
     if (kind !== KIND_PERCENTILE) return call.addExtremes(...target, values, signOf(kind));
     const list = this.#percentileValues.reserve(this.#percentileBytes, count * LISTED_BYTES);

@@ -80,7 +80,10 @@ export function unpackSnappy(start: usize, end: usize, to: usize, toEnd: usize):
   while (at < end && byteAt(at) >= 0x80) at++;
   at++;
   while (at < end) {
-    const safeBytes = min(i32(end - at) - USUAL_TAG_BYTES, (i32(toEnd - snappyReached) - USUAL_TAG_BYTES) / MOST_GROWTH);
+    const safeBytes = min(
+      i32(end - at) - USUAL_TAG_BYTES,
+      (i32(toEnd - snappyReached) - USUAL_TAG_BYTES) / MOST_GROWTH,
+    );
     if (safeBytes > 0) at = unpackUsualTags(at, at + safeBytes, to);
     const out = snappyReached;
     const tag = byteAt(at);

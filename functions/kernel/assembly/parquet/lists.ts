@@ -1,6 +1,6 @@
 /* Lists of 32-bit levels, lengths and indices, and the scalars that they lead to. */
-import { CELL_BYTES, SELECTION, VALUE_BYTES, VALUE_STATE } from '../../memory-map';
-import { endOf, mark, selectionEnd, startOf } from '../selection';
+import { CELL_BYTES, MARKS, SELECTION, VALUE_BYTES, VALUE_STATE } from '../../memory-map';
+import { endOf, selectionEnd, startOf } from '../selection';
 
 export function sumOf(list: usize, count: u32): f64 {
   let sum: u64 = 0;
@@ -8,13 +8,17 @@ export function sumOf(list: usize, count: u32): f64 {
   return f64(sum);
 }
 
+export function sumOfLanes(lanes: v128): i32 {
+  const halves = i32x4.add(lanes, v128.shuffle<u64>(lanes, lanes, 1, 0));
+  return i32x4.extract_lane(halves, 0) + i32x4.extract_lane(halves, 1);
+}
+
 export function countEqual(list: usize, count: u32, wanted: u32): u32 {
   const end = list + (count << 2);
   let lanes = i32x4.splat(0);
   let at = list;
   for (; at + 16 <= end; at += 16) lanes = i32x4.sub(lanes, i32x4.eq(v128.load(at), i32x4.splat(wanted)));
-  lanes = i32x4.add(lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
-  let equal: u32 = i32x4.extract_lane(lanes, 0) + i32x4.extract_lane(lanes, 1);
+  let equal: u32 = sumOfLanes(lanes);
   for (; at < end; at += 4) equal += u32(load<u32>(at) === wanted);
   return equal;
 }
@@ -81,7 +85,9 @@ export function locateScalars(
 export function markNullEntries(wanted: usize, count: u32, shift: i32, indices: usize, nullIndex: u32): void {
   for (let at = wanted, end = wanted + (count << 2); at < end; at += 4) {
     const row = load<u32>(at);
-    if (load<u32>(indices + ((row + shift) << 2)) === nullIndex) mark(row);
+    // Nulls come at random, so no branch depends on them.
+    const isNull = u32(load<u32>(indices + ((row + shift) << 2)) === nullIndex);
+    store<u8>(MARKS + row, load<u8>(MARKS + row) | isNull);
   }
 }
 

@@ -9,7 +9,7 @@ import {
 } from '../../parquet-memory-map';
 import { endOf, startOf } from '../selection';
 import { powerOfTen, storeValue } from '../values/numbers';
-import { scalarBounds } from './lists';
+import { scalarBounds, sumOfLanes } from './lists';
 import {
   fitsInEightBytes,
   floatDigits,
@@ -31,6 +31,8 @@ const SURE_DIGITS: f64 = 1e15;
 const MOST_SURE_SCALE: i32 = 15;
 const MOST_DIGITS: i32 = 18;
 const TOO_LONG: i32 = -1;
+/** Where STATE_MISSING has its one bit, counted from the scale. */
+const MISSING_BIT = 8;
 
 function markMissing(value: usize): i32 {
   store<u8>(value, STATE_MISSING, VALUE_STATE);
@@ -114,6 +116,80 @@ export function readScalarValues(
   return missing;
 }
 
+function gatherFour(addresses: v128): v128 {
+  const first = v128.load32_zero(i32x4.extract_lane(addresses, 0));
+  const two = v128.load32_lane(i32x4.extract_lane(addresses, 1), first, 1);
+  const three = v128.load32_lane(i32x4.extract_lane(addresses, 2), two, 2);
+  return v128.load32_lane(i32x4.extract_lane(addresses, 3), three, 3);
+}
+
+function gatherTwo(first: usize, second: usize): v128 {
+  return v128.load64_lane(second, v128.load64_zero(first), 1);
+}
+
+/** Arm has one instruction for each of these shuffles, and takes four for one of 64-bit lanes. */
+function storeFour(firstTwo: v128, lastTwo: v128, scalesAndStates: v128, to: usize): void {
+  const zeros = i32x4.splat(0);
+  const lows = v128.shuffle<u32>(firstTwo, lastTwo, 0, 2, 4, 6);
+  const highs = v128.shuffle<u32>(firstTwo, lastTwo, 1, 3, 5, 7);
+  const firstEven = v128.shuffle<u32>(lows, scalesAndStates, 0, 4, 1, 5);
+  const firstOdd = v128.shuffle<u32>(highs, zeros, 0, 4, 1, 5);
+  const lastEven = v128.shuffle<u32>(lows, scalesAndStates, 2, 6, 3, 7);
+  const lastOdd = v128.shuffle<u32>(highs, zeros, 2, 6, 3, 7);
+  v128.store(to, v128.shuffle<u32>(firstEven, firstOdd, 0, 4, 1, 5));
+  v128.store(to + VALUE_BYTES, v128.shuffle<u32>(firstEven, firstOdd, 2, 6, 3, 7));
+  v128.store(to + 2 * VALUE_BYTES, v128.shuffle<u32>(lastEven, lastOdd, 0, 4, 1, 5));
+  v128.store(to + 3 * VALUE_BYTES, v128.shuffle<u32>(lastEven, lastOdd, 2, 6, 3, 7));
+}
+
+/** Reads neighbouring entries, four at a time, into neighbouring values. It returns what `readEachInteger` does. */
+function readFours<Stored>(
+  firstEntry: u32,
+  count: u32,
+  indices: usize,
+  nullIndex: u32,
+  scalars: usize,
+  factor: i32,
+  scale: u32,
+  values: usize,
+): i32 {
+  const nullIndices = i32x4.splat(nullIndex);
+  const starts = i32x4.splat(scalars);
+  const factors = i32x4.splat(factor);
+  const scales = i32x4.splat(scale);
+  const leastIntegers = i64x2.shl(i64x2.splat(1), 63);
+  let missing = i32x4.splat(0);
+  let tooLong = i32x4.splat(0);
+  let to = values;
+  for (let entry = firstEntry; entry < firstEntry + count; entry += 4, to += 4 * VALUE_BYTES) {
+    let states = scales;
+    let low: v128;
+    let high: v128;
+    if (indices === 0) {
+      low = v128.load(scalars + entry * sizeof<Stored>());
+      high = sizeof<Stored>() === 8 ? v128.load(scalars + (entry << 3) + 16) : low;
+    } else {
+      const four = v128.load(indices + (entry << 2));
+      const areNull = i32x4.eq(four, nullIndices);
+      missing = i32x4.sub(missing, areNull);
+      states = i32x4.sub(scales, i32x4.shl(areNull, MISSING_BIT));
+      const addresses = i32x4.add(starts, i32x4.shl(four, alignof<Stored>()));
+      if (sizeof<Stored>() === 8) {
+        low = inline.always(gatherTwo(i32x4.extract_lane(addresses, 0), i32x4.extract_lane(addresses, 1)));
+        high = inline.always(gatherTwo(i32x4.extract_lane(addresses, 2), i32x4.extract_lane(addresses, 3)));
+      } else high = low = inline.always(gatherFour(addresses));
+    }
+    if (sizeof<Stored>() === 8) {
+      tooLong = v128.or(tooLong, v128.or(i64x2.eq(low, leastIntegers), i64x2.eq(high, leastIntegers)));
+    } else {
+      low = i64x2.extmul_low_i32x4_s(low, factors);
+      high = i64x2.extmul_high_i32x4_s(high, factors);
+    }
+    inline.always(storeFour(low, high, states, to));
+  }
+  return v128.any_true(tooLong) ? TOO_LONG : sumOfLanes(missing);
+}
+
 /** Nulls come at random, so no branch depends on them. What lies where a null's scalar would is read, and passed over. */
 function readEachInteger<Stored>(
   wanted: usize,
@@ -132,7 +208,18 @@ function readEachInteger<Stored>(
   const end = wanted + (count << 2);
   let missing: u32 = 0;
   let tooLong: u32 = 0;
-  for (let at = wanted; at < end; at += 4) {
+  let at = wanted;
+  const firstRow = load<u32>(wanted);
+  if (!isVector<Stored>() && load<u32>(end - 4) === firstRow + count - 1) {
+    const to = values + firstRow * VALUE_BYTES;
+    const found = readFours<Stored>(firstRow + shift, count & ~3, indices, nullIndex, scalars, i32(factor), scale, to);
+    // A null may lie on such an integer, so the loop below has the last word.
+    if (found !== TOO_LONG) {
+      missing = found;
+      at += (count & ~3) << 2;
+    }
+  }
+  for (; at < end; at += 4) {
     const row = load<u32>(at);
     const index = indices === 0 ? row + shift : load<u32>(indices + ((row + shift) << 2));
     const isNull = u32(index === nullIndex);

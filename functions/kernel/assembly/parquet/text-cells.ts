@@ -51,15 +51,20 @@ function hasQuote(start: usize, end: usize): bool {
   return v128.any_true(v128.or(found, i8x16.eq(last, quotes)));
 }
 
+function onesUnlessZero(number: usize): i64 {
+  return -i64(number) >> 63;
+}
+
 /** Points the cells at the scalars' bytes, whatever they hold, and returns their size. */
 export function locateBytes(count: u32, scalars: usize, rows: usize, cells: usize, size: u32): f64 {
   let bytes: u64 = 0;
   for (let place: usize = 0; place < count << 2; place += 4) {
     const scalar: usize = load<u32>(scalars + place);
-    const bounds = scalar === 0 ? 0 : inline.always(scalarBounds(scalar, size));
+    // Nulls and empty texts come at random, so masks stand in for branches.
+    const bounds = inline.always(scalarBounds(scalar, size)) & onesUnlessZero(scalar);
     const length = endOf(bounds) - startOf(bounds);
     // The byte at an empty cell must be no quote, and the one at address 0 never is.
-    store<u64>(cells + (load<u32>(rows + place) << 3), select<u64>(0, bounds, length === 0));
+    store<u64>(cells + (load<u32>(rows + place) << 3), bounds & onesUnlessZero(length));
     bytes += length;
   }
   return f64(bytes);

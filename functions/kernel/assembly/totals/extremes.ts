@@ -34,34 +34,63 @@ function compareScaled(a: usize, b: usize): i32 {
   return i32(i64(wideLow) > load<i64>(b)) - i32(i64(wideLow) < load<i64>(b));
 }
 
-/** The same, by floats unless they are too close to tell. */
-function compareRoughly(a: usize, b: usize): i32 {
-  const left = f64(load<i64>(a)) * floatPowerOfTen(load<u8>(b + VALUE_SCALE));
-  const difference = left - f64(load<i64>(b)) * floatPowerOfTen(load<u8>(a + VALUE_SCALE));
-  return abs(difference) > 1e-14 * abs(left) ? i32(difference > 0) - i32(difference < 0) : compareScaled(a, b);
+/**
+ * Takes rows for as long as it can tell without a call, which would cost the loop its registers, and returns the place of
+ * the next. With all their bits flipped, integers are in the opposite order.
+ */
+function addUsualExtremes(
+  start: usize,
+  last: usize,
+  ids: usize,
+  first: usize,
+  step: u32,
+  values: usize,
+  sign: i32,
+): usize {
+  const flip = i64(sign >> 1);
+  let place = start;
+  for (; place < last; place += 4) {
+    const row = load<u32>(place);
+    const value = values + row * VALUE_BYTES;
+    const picked = first + idOf(ids, row) * step;
+    const digits = load<i64>(value);
+    const scaleAndState: u32 = load<u16>(value + VALUE_SCALE);
+    const held = load<u32>(picked + VALUE_SCALE);
+    if (held === (scaleAndState | (FORM_NUMBER << 16))) {
+      if ((digits ^ flip) > (load<i64>(picked) ^ flip)) store<i64>(picked, digits);
+      continue;
+    }
+    if (scaleAndState >> 8 === STATE_MISSING) continue;
+    if (scaleAndState >> 8 !== STATE_READ) break;
+    if (((held >> 16) & 0xff) !== FORM_NONE) {
+      const left = f64(digits) * floatPowerOfTen(held & 0xff);
+      const lead = f64(sign) * (left - f64(load<i64>(picked)) * floatPowerOfTen(scaleAndState));
+      if (abs(lead) <= 1e-14 * abs(left)) break;
+      if (lead < 0) continue;
+    }
+    inline.always(pickNumber(picked, value));
+  }
+  return place;
+}
+
+function pickNumber(picked: usize, value: usize): void {
+  store<i64>(picked, load<i64>(value));
+  store<u32>(picked + VALUE_SCALE, u32(load<u8>(value + VALUE_SCALE)) | (FORM_NUMBER << 16));
 }
 
 /** Marks the rows whose value is long, and returns how many those are. `first` and `step` are as for sums. */
 export function addExtremes(count: u32, ids: usize, first: usize, step: u32, values: usize, sign: i32): u32 {
   let marked: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    place = addUsualExtremes(place, last, ids, first, step, values, sign);
+    if (place === last) break;
     const row = load<u32>(place);
     const value = values + row * VALUE_BYTES;
     const picked = first + idOf(ids, row) * step;
-    const digits = load<i64>(value);
-    const scaleAndState: u32 = load<u16>(value + VALUE_SCALE);
-    const asPicked = scaleAndState | (FORM_NUMBER << 16);
-    if (load<u32>(picked + VALUE_SCALE) === asPicked) {
-      if (sign > 0 ? digits > load<i64>(picked) : digits < load<i64>(picked)) store<i64>(picked, digits);
-    } else if (scaleAndState >> 8 === STATE_READ) {
-      if (byteAt(picked + PICKED_FORM) !== FORM_NONE && sign * inline.always(compareRoughly(value, picked)) <= 0)
-        continue;
-      store<i64>(picked, digits);
-      store<u32>(picked, asPicked, VALUE_SCALE);
-    } else if (scaleAndState >> 8 !== STATE_MISSING) {
+    if (load<u8>(value + VALUE_STATE) !== STATE_READ) {
       mark(row);
       marked++;
-    }
+    } else if (sign * compareScaled(value, picked) > 0) pickNumber(picked, value);
   }
   return marked;
 }

@@ -15,8 +15,8 @@ import {
   VALUE_WIDE_SCALE,
 } from '../../memory-map';
 import { SUM_HAS_HOST_PART, SUM_HIGH, SUM_SCALE } from '../../totals-layout';
-import { mark, selectionEnd } from '../selection';
-import { floatPowerOfTen, powerOfTen, storeValue } from '../values/numbers';
+import { denseRows, mark, selectionEnd } from '../selection';
+import { powerOfTen, storeValue } from '../values/numbers';
 import {
   bitsIn,
   divideWide,
@@ -33,6 +33,8 @@ import { idOf } from './groups';
 
 /** Added to the word that starts with a sum's scale, this counts one more addend. */
 export const ONE_ADDEND: u64 = 0x100;
+/** While its high half is within this, a sum has room for any value with nine more decimals. */
+const ROOMY_HIGH: i64 = 1 << 56;
 const AVERAGE_DECIMALS: u32 = 12;
 
 function addAlike(sum: usize, low: u64, high: i64): void {
@@ -56,76 +58,134 @@ export function addToSum(sum: usize, low: u64, high: i64, scale: u32): bool {
   return true;
 }
 
-export function addCounts(count: u32, ids: usize, first: usize, step: u32): void {
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const at = first + idOf(ids, load<u32>(place)) * step;
-    store<u64>(at, load<u64>(at) + 1);
-  }
+function countOne(at: usize): void {
+  store<u64>(at, load<u64>(at) + 1);
 }
 
-/** As `addToSum`, but quicker for a group's first value, and for one that is still short with the sum's decimals. */
-function addRescaled(sum: usize, digits: i64, scale: u32, scaleAndCount: u64): bool {
-  const moreDecimals = u32(scaleAndCount & 0xff) - scale;
-  let addend = digits;
-  if (scaleAndCount === 0) store<u8>(sum, scale, SUM_SCALE);
-  else if (moreDecimals <= 18 && abs(f64(digits)) * floatPowerOfTen(moreDecimals) < 9e18) {
-    addend *= i64(powerOfTen(moreDecimals));
-  } else return addToSum(sum, u64(digits), digits >> 63, scale);
-  inline.always(addAlike(sum, u64(addend), addend >> 63));
-  return true;
+export function addCounts(count: u32, ids: usize, first: usize, step: u32): void {
+  let row: u32 = 0;
+  for (const dense = denseRows(count); row < dense; row += 4) {
+    const counts = i32x4.add(i32x4.splat(first), i32x4.mul(v128.load(ids + (row << 2)), i32x4.splat(step)));
+    countOne(i32x4.extract_lane(counts, 0));
+    countOne(i32x4.extract_lane(counts, 1));
+    countOne(i32x4.extract_lane(counts, 2));
+    countOne(i32x4.extract_lane(counts, 3));
+  }
+  for (let place = selectionEnd(row), last = selectionEnd(count); place < last; place += 4) {
+    countOne(first + idOf(ids, load<u32>(place)) * step);
+  }
 }
 
 /** Counts the value unless it is missing. Returns false if it cannot add it. */
 function addValue(sum: usize, value: usize): bool {
+  const state = load<u8>(value + VALUE_STATE);
+  if (state === STATE_MISSING) return true;
+  store<u64>(sum + SUM_SCALE, load<u64>(sum + SUM_SCALE) + ONE_ADDEND);
   const digits = load<i64>(value);
-  const scaleAndState: u32 = load<u16>(value + VALUE_SCALE);
-  const scaleAndCount = load<u64>(sum + SUM_SCALE);
-  if (scaleAndState >> 8 === STATE_MISSING) return true;
-  store<u64>(sum + SUM_SCALE, scaleAndCount + ONE_ADDEND);
-  if (scaleAndState !== u32(scaleAndCount & 0xff)) {
-    if (scaleAndState >> 8 === STATE_READ) return addRescaled(sum, digits, scaleAndState, scaleAndCount);
-    if (!isWide(value)) return false;
-    const scale = loadWide(value);
-    return addToSum(sum, wideLow, wideHigh, scale);
-  }
-  inline.always(addAlike(sum, u64(digits), digits >> 63));
-  return true;
+  if (state === STATE_READ) return addToSum(sum, u64(digits), digits >> 63, load<u8>(value + VALUE_SCALE));
+  if (!isWide(value)) return false;
+  const scale = loadWide(value);
+  return addToSum(sum, wideLow, wideHigh, scale);
 }
 
-/** Counts every value, and marks the rows whose value it cannot add. Returns how many those are. */
-export function addSums(count: u32, ids: usize, first: usize, step: u32, values: usize): u32 {
-  let marked: u32 = 0;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+/** Adds values that have their sum's scale, up to any other. Returns its place in the selection. */
+function addAlikeValues(last: usize, ids: usize, first: usize, step: u32, values: usize): usize {
+  let place: usize = SELECTION;
+  for (; place < last; place += 4) {
     const row = load<u32>(place);
-    if (inline.always(addValue(first + idOf(ids, row) * step, values + row * VALUE_BYTES))) continue;
+    const value = v128.load(values + row * VALUE_BYTES);
+    const sum = first + idOf(ids, row) * step;
+    const scaleAndCount = load<u64>(sum + SUM_SCALE);
+    const scaleAndState: u32 = i16x8.extract_lane_u(value, 4);
+    if (scaleAndState !== u32(scaleAndCount & 0xff)) {
+      if (scaleAndCount !== 0 || scaleAndState >> 8 !== STATE_READ) break;
+    }
+    store<u64>(sum + SUM_SCALE, (scaleAndCount + ONE_ADDEND) | scaleAndState);
+    const digits = i64x2.extract_lane(value, 0);
+    const low = load<u64>(sum) + digits;
+    store<u64>(sum, low);
+    const carry = (digits >> 63) + i64(low < u64(digits));
+    if (carry !== 0) store<i64>(sum + SUM_HIGH, load<i64>(sum + SUM_HIGH) + carry);
+  }
+  return place;
+}
+
+/**
+ * The same for values that are missing, or have up to nine decimals fewer than their sum, as floats do. Those come at
+ * random, so no branch tells them apart.
+ */
+function addMixedValues(start: usize, last: usize, ids: usize, first: usize, step: u32, values: usize): usize {
+  let place = start;
+  for (; place < last; place += 4) {
+    const row = load<u32>(place);
+    const value = v128.load(values + row * VALUE_BYTES);
+    const sum = first + idOf(ids, row) * step;
+    let scaleAndCount = load<u64>(sum + SUM_SCALE);
+    const state: u32 = i8x16.extract_lane_u(value, u8(VALUE_STATE));
+    // All ones for a value that is read, and zero for one that is missing.
+    const isRead = i64(state) - STATE_MISSING;
+    const scale = i8x16.extract_lane_u(value, u8(VALUE_SCALE)) & u32(isRead);
+    if (scaleAndCount === 0) scaleAndCount = scale;
+    const moreDecimals = (u32(scaleAndCount & 0xff) - scale) & u32(isRead);
+    const high = load<i64>(sum + SUM_HIGH);
+    if (state > u32(STATE_MISSING)) break;
+    if (moreDecimals > 9) break;
+    if (u64(high + ROOMY_HIGH) > u64(2 * ROOMY_HIGH)) break;
+    const factor = powerOfTen(moreDecimals) & isRead;
+    const digits = i64x2.extract_lane(value, 0);
+    const addend = u64(digits) * factor;
+    const above = ((digits >> 32) * i64(factor) + i64((u64(u32(digits)) * factor) >> 32)) >> 32;
+    const low = load<u64>(sum) + addend;
+    store<u64>(sum, low);
+    store<i64>(sum + SUM_HIGH, high + above + i64(low < addend));
+    store<u64>(sum + SUM_SCALE, scaleAndCount + (ONE_ADDEND & isRead));
+  }
+  return place;
+}
+
+function addOtherValues(start: usize, last: usize, ids: usize, first: usize, step: u32, values: usize): u32 {
+  let marked: u32 = 0;
+  for (let place = start; place < last; place += 4) {
+    place = addMixedValues(place, last, ids, first, step, values);
+    if (place === last) break;
+    const row = load<u32>(place);
+    if (addValue(first + idOf(ids, row) * step, values + row * VALUE_BYTES)) continue;
     mark(row);
     marked++;
   }
   return marked;
 }
 
+/** Counts every value, and marks the rows whose value it cannot add. Returns how many those are. */
+export function addSums(count: u32, ids: usize, first: usize, step: u32, values: usize): u32 {
+  const last = selectionEnd(count);
+  return addOtherValues(addAlikeValues(last, ids, first, step, values), last, ids, first, step, values);
+}
+
 /** The same where all rows are one group. Values with the sum's scale are added up in registers, by their halves. */
-export function addToOneSum(count: u32, sum: usize, values: usize): u32 {
-  let marked: u32 = 0;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const scale: u32 = load<u8>(sum, SUM_SCALE);
-    const start = place;
-    let lows: u64 = 0;
-    let highs: i64 = 0;
-    for (; place < last; place += 4) {
-      const value = v128.load(values + load<u32>(place) * VALUE_BYTES);
-      if (u32(i16x8.extract_lane_u(value, 4)) !== scale) break;
-      lows += u32(i32x4.extract_lane(value, 0));
-      highs += i32x4.extract_lane(value, 1);
+export function addToOneSum(count: u32, ids: usize, sum: usize, values: usize): u32 {
+  const scale: u32 = load<u8>(sum, SUM_SCALE);
+  const last = selectionEnd(count);
+  let lows: u64 = 0;
+  let highs: i64 = 0;
+  let addends: u64 = 0;
+  let place: usize = SELECTION;
+  for (; place < last; place += 4) {
+    const value = values + load<u32>(place) * VALUE_BYTES;
+    const scaleAndState: u32 = load<u16>(value + VALUE_SCALE);
+    if (scaleAndState !== scale) {
+      if (scaleAndState >> 8 === STATE_MISSING) continue;
+      break;
     }
-    inline.always(addAlike(sum, lows, 0));
-    inline.always(addAlike(sum, u64(highs << 32), highs >> 32));
-    store<u64>(sum, load<u64>(sum, SUM_SCALE) + u64((place - start) >> 2) * ONE_ADDEND, SUM_SCALE);
-    if (place === last || addValue(sum, values + load<u32>(place) * VALUE_BYTES)) continue;
-    mark(load<u32>(place));
-    marked++;
+    const digits = load<i64>(value);
+    lows += u32(digits);
+    highs += digits >> 32;
+    addends++;
   }
-  return marked;
+  inline.always(addAlike(sum, lows, 0));
+  inline.always(addAlike(sum, u64(highs << 32), highs >> 32));
+  store<u64>(sum, load<u64>(sum, SUM_SCALE) + addends * ONE_ADDEND, SUM_SCALE);
+  return addOtherValues(place, last, ids, sum, 0, values);
 }
 
 /** Here and below, a row of the batch stands for a group, and `first` is the accumulator of row 0. */

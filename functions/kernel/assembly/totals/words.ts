@@ -41,11 +41,13 @@ export function wordsFromValues(count: u32, values: usize, words: usize): u32 {
   let kept: usize = SELECTION;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
-    const value = values + row * VALUE_BYTES;
-    const word = load<i64>(value);
+    const value = v128.load(values + row * VALUE_BYTES);
+    const word = i64x2.extract_lane(value, 0);
     store<i64>(words + (row << 3), word);
     // Both the scale and the state of a whole number are zero.
-    if (load<u16>(value + VALUE_SCALE) === 0 && !isText(word)) continue;
+    if (i16x8.extract_lane_u(value, 4) === 0) {
+      if (!isText(word)) continue;
+    }
     store<u32>(kept, row);
     kept += 4;
   }
