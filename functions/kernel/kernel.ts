@@ -4,6 +4,7 @@ import { kernelBytes } from './kernel-bytes.ts';
 import { FLAG_VERBATIM, NO_WIDTH } from './key-layout.ts';
 import { lowerCaseOf, normalizeKey, numberKey, shiftText, withPlainSpaces } from './keys.ts';
 import {
+  CELL_BYTES,
   CHARACTER_TRAITS,
   FIRST_FREE_ADDRESS,
   FLAG_LOWER_CASE,
@@ -13,6 +14,7 @@ import {
   SCALE_IN_CELL,
   SCALE_IN_TEXT,
   SCALE_WIDE,
+  SELECTION,
   STATE_LONG,
   TRAIT_KNOWN,
   TRAIT_STABLE,
@@ -26,7 +28,7 @@ import {
 } from './memory-map.ts';
 import { Region } from './region.ts';
 import type { KernelFunctions } from './signatures.ts';
-import { undoubleQuotes } from './strict-text.ts';
+import { cellText, undoubleQuotes } from './strict-text.ts';
 
 /** What `assembly/index.ts` exports. A flag is 0 or 1, and an address past 2 GiB comes back negative. */
 type KernelExports = typeof KernelFunctions & { memory: { buffer: ArrayBuffer; grow(pages: number): number } };
@@ -121,6 +123,57 @@ export class Kernel {
     const address = this.allocate(content.length);
     this.bytes.set(content, address);
     return address;
+  }
+
+  /** Stores a list of 32-bit numbers, and returns its address. */
+  storeNumbers(numbers: ArrayLike<number>): number {
+    const address = this.allocate(4 * numbers.length);
+    this.words.set(numbers, address / 4);
+    return address;
+  }
+
+  /** A copy, which outlives the next allocation and the task. `end` may be as a call returned it. */
+  copyOut(start: number, end: number): Buffer {
+    return Buffer.from(this.bytes.subarray(start, end >>> 0));
+  }
+
+  /** The text of a row's cell in the cell vector at `cells`. */
+  cellText(cells: number, row: number): string {
+    const at = (cells + row * CELL_BYTES) / 4;
+    return cellText(this.bytes, this.words[at], this.words[at + 1]);
+  }
+
+  /** A view of the cell as it is written, quotes included. */
+  cellContent(cells: number, row: number): Buffer {
+    const at = (cells + row * CELL_BYTES) / 4;
+    return this.bytes.subarray(this.words[at], this.words[at + 1]);
+  }
+
+  pointCell(cells: number, row: number, start: number, end: number): void {
+    const at = (cells + row * CELL_BYTES) / 4;
+    this.words[at] = start;
+    this.words[at + 1] = end;
+  }
+
+  isMarked(row: number): boolean {
+    return this.bytes[MARKS + row] !== 0;
+  }
+
+  setMark(row: number, isMarked: boolean): void {
+    this.bytes[MARKS + row] = Number(isMarked);
+  }
+
+  /** Of all rows, selected or not. */
+  clearAllMarks(): void {
+    this.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
+  }
+
+  /** For work on rows of its own while a batch is waiting, whose selection and marks it would overwrite. */
+  keepingSelection<T>(work: () => T): T {
+    const saved = this.copyOut(SELECTION, MARKS + ROW_CAPACITY);
+    const outcome = work();
+    this.bytes.set(saved, SELECTION);
+    return outcome;
   }
 
   /** Returns the text's size. `bytes.write` with no length writes nothing where 2 GiB or more follow, in Node 20. */

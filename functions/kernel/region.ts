@@ -28,4 +28,16 @@ export class Region {
     }
     return this.address;
   }
+
+  /** A view of the first bytes, which is valid until the kernel next allocates. */
+  head(bytes: number): Buffer {
+    return this.#kernel.bytes.subarray(this.address, this.address + bytes);
+  }
+
+  /** Replaces the content with bytes from outside the kernel, and returns the address. */
+  store(content: Uint8Array): number {
+    const address = this.reserve(content.length);
+    this.#kernel.bytes.set(content, address);
+    return address;
+  }
 }
