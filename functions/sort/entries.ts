@@ -75,8 +75,22 @@ export function bytesIn(segments: Stretch[]): number {
   return sumOf(segments, ({ range: [start, end] }) => end - start);
 }
 
-export function readLength(bytes: Buffer, at: number): number {
+function readLength(bytes: Buffer, at: number): number {
   return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
+}
+
+/** The size of the entry that starts there, going by its header. */
+export function entryBytesAt(bytes: Buffer, start: number): number {
+  return ENTRY_HEADER_BYTES + readLength(bytes, start) + readLength(bytes, start + 4);
+}
+
+export function keyAt(bytes: Buffer, start: number): Buffer {
+  return bytes.subarray(start + ENTRY_HEADER_BYTES, start + ENTRY_HEADER_BYTES + readLength(bytes, start));
+}
+
+/** One that `pointAt` can move through the bytes. */
+export function entryIn(bytes: Buffer): Entry {
+  return { bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
 }
 
 /** Points `entry` at the one whose header is at `start`. */

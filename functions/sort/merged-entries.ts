@@ -1,11 +1,19 @@
+import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { CURSOR_AT, CURSOR_BYTES, CURSOR_END, CURSOR_IS_SPENT, ENTRY_HEADER_BYTES } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
 import type { ByteReader, Storage } from '../storage/storage.ts';
-import { type Entries, type Entry, type KeyRange, pointAt, readLength, type Segment } from './entries.ts';
+import {
+  type Entries,
+  type Entry,
+  entryBytesAt,
+  entryIn,
+  type KeyRange,
+  keyAt,
+  pointAt,
+  type Segment,
+} from './entries.ts';
 import { READ_BYTES, shorterThanRecorded } from './segments.ts';
-
-/* Keeps a part of each segment in the kernel's memory, where the merge takes entries from it. */
 
 interface Source {
   reader: ByteReader;
@@ -16,7 +24,7 @@ interface Source {
   large?: Region;
 }
 
-/** A cursor is known by its address. */
+/** Keeps a part of each segment in the kernel's memory, where the merge takes entries from it. A cursor is known by its address. */
 class Cursors {
   readonly address: number;
   readonly count: number;
@@ -56,9 +64,7 @@ class Cursors {
   /** The size of the cursor's next entry, as far as it is known. */
   entryBytes(cursor: number): number {
     if (this.#heldBytes(cursor) < ENTRY_HEADER_BYTES) return ENTRY_HEADER_BYTES;
-    const { bytes, words } = this.#kernel;
-    const at = words[(cursor + CURSOR_AT) / 4];
-    return ENTRY_HEADER_BYTES + readLength(bytes, at) + readLength(bytes, at + 4);
+    return entryBytesAt(this.#kernel.bytes, this.#kernel.words[(cursor + CURSOR_AT) / 4]);
   }
 
   close(): void {
@@ -105,7 +111,7 @@ export class MergedEntries implements Entries {
   start = 0;
   end = 0;
   readonly #cursors: Cursors;
-  readonly #tree: number;
+  readonly #tree: Area;
   readonly #chunk: Region;
   #from: Buffer | undefined;
   readonly #below: Buffer | undefined;
@@ -114,15 +120,20 @@ export class MergedEntries implements Entries {
   constructor(kernel: Kernel, storage: Storage, segments: Segment[], keys: KeyRange = {}) {
     this.kernel = kernel;
     this.#cursors = new Cursors(kernel, storage, segments);
-    this.#tree = kernel.allocate(4 * segments.length);
+    this.#tree = new Area(kernel, 4 * segments.length);
     this.#chunk = new Region(kernel);
     [this.#from, this.#below] = [keys.from, keys.below].map((key) => (key ? Buffer.from(key, 'latin1') : undefined));
     this.#state = segments.length > 0 ? 'new' : 'done';
-    this.entry = { bytes: kernel.bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
+    this.entry = entryIn(kernel.bytes);
   }
 
   get chunk(): Buffer {
     return this.kernel.bytes.subarray(this.start, this.end);
+  }
+
+  /** A copy of the entry at an address. */
+  copyOf(entry: number): Buffer {
+    return this.kernel.copyOut(entry, entry + entryBytesAt(this.kernel.bytes, entry));
   }
 
   /** False at the end. */
@@ -131,7 +142,7 @@ export class MergedEntries implements Entries {
     const cursors = this.#cursors;
     if (this.#state === 'new') {
       await cursors.fillAll();
-      call.startMerge(cursors.address, cursors.count, this.#tree);
+      call.startMerge(cursors.address, cursors.count, this.#tree.address);
       this.#state = 'merging';
     }
     this.start = this.end;
@@ -139,7 +150,8 @@ export class MergedEntries implements Entries {
       await cursors.fill(this.#best);
       const room = Math.max(READ_BYTES, cursors.entryBytes(this.#best));
       this.start = this.#chunk.reserve(room);
-      this.end = call.mergeEntries(cursors.address, cursors.count, this.#tree, this.start, this.start + room) >>> 0;
+      this.end =
+        call.mergeEntries(cursors.address, cursors.count, this.#tree.address, this.start, this.start + room) >>> 0;
       if (cursors.isSpent(this.#best)) this.#state = 'done';
       if (this.start < this.end) this.#trimToRange(call.lastMerged.value >>> 0);
     }
@@ -163,8 +175,9 @@ export class MergedEntries implements Entries {
     this.#cursors.close();
   }
 
+  /** The cursor whose next entry comes first. */
   get #best(): number {
-    return this.kernel.words[this.#tree / 4];
+    return this.#tree.get(0);
   }
 
   #trimToRange(lastEntry: number): void {
@@ -181,17 +194,12 @@ export class MergedEntries implements Entries {
 
   /** A binary search is of no use, since only a walk shows where entries start. */
   #firstNotBelow(bound: Buffer): number {
-    const { view } = this.kernel;
     let entry = this.start;
-    while (this.#isBelow(entry, bound)) {
-      entry += ENTRY_HEADER_BYTES + view.getUint32(entry, true) + view.getUint32(entry + 4, true);
-    }
+    while (this.#isBelow(entry, bound)) entry += entryBytesAt(this.kernel.bytes, entry);
     return entry;
   }
 
   #isBelow(entry: number, bound: Buffer): boolean {
-    const { bytes, view } = this.kernel;
-    const key = entry + ENTRY_HEADER_BYTES;
-    return Buffer.compare(bytes.subarray(key, key + view.getUint32(entry, true)), bound) < 0;
+    return Buffer.compare(keyAt(this.kernel.bytes, entry), bound) < 0;
   }
 }

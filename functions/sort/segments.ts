@@ -5,9 +5,11 @@ import type { ByteReader, Storage } from '../storage/storage.ts';
 import {
   type Entries,
   type Entry,
+  entryBytesAt,
+  entryIn,
   type Fence,
+  keyAt,
   pointAt,
-  readLength,
   type Segment,
   type Stretch,
   segmentsOf,
@@ -62,9 +64,7 @@ export class SegmentWriter {
     for (let at = 0; at < entries.length; ) {
       at = firstEntryFrom(entries, at, Math.min(entries.length, this.#nextFence - offset));
       if (at === entries.length) break;
-      const key = at + ENTRY_HEADER_BYTES;
-      const keyEnd = key + Math.min(FENCE_KEY_BYTES, readLength(entries, at));
-      this.#fences.push([offset + at, entries.toString('latin1', key, keyEnd)]);
+      this.#fences.push([offset + at, keyAt(entries, at).toString('latin1', 0, FENCE_KEY_BYTES)]);
       this.#nextFence = offset + at + this.#fenceDistance;
     }
     return file.flush(entries);
@@ -79,7 +79,7 @@ export class SegmentWriter {
 function firstEntryFrom(entries: Buffer, entry: number, from: number): number {
   if (from === entries.length) return from;
   let at = entry;
-  while (at < from) at += ENTRY_HEADER_BYTES + readLength(entries, at) + readLength(entries, at + 4);
+  while (at < from) at += entryBytesAt(entries, at);
   return at;
 }
 
@@ -100,7 +100,7 @@ export class SegmentReader implements Entries {
   constructor(storage: Storage, { file, range: [start, end] }: Segment) {
     this.#source = storage.open(file, start, end);
     this.#unreadBytes = end - start;
-    this.entry = { bytes: Buffer.allocUnsafe(Math.min(READ_BYTES, end - start)), keyStart: 0, keyEnd: 0, valueEnd: 0 };
+    this.entry = entryIn(Buffer.allocUnsafe(Math.min(READ_BYTES, end - start)));
   }
 
   advance(): boolean {

@@ -4,7 +4,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import { PADDING, TAG_ADDRESS, TAG_BYTES } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
 import { KIB, MIB } from '../limits.ts';
-import { type Entry, type EntryFilter, pointAt } from './entries.ts';
+import { type EntryFilter, entryIn, pointAt } from './entries.ts';
 import { SegmentWriter, type TaskOutput } from './segments.ts';
 
 /** How much a task holds before it writes it out. Tests lower it, to reach the spilling paths with little data. */
@@ -65,20 +65,20 @@ export class SortBuffer {
     this.count += count;
   }
 
-  /** Sorts the entries, and keeps those that `cut` does as it sees them in order. */
-  sort(cut?: EntryFilter): void {
+  /** Sorts the entries, and drops those that `filter` does not keep. */
+  sort(filter?: EntryFilter): void {
     if (this.count === 0) return;
     const kernel = this.#kernel;
     const index = this.#sortIndex();
-    if (cut) {
+    if (filter) {
       const { words } = kernel;
-      const entry: Entry = { bytes: kernel.bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
+      const entry = entryIn(kernel.bytes);
       const addresses = (index + TAG_ADDRESS) / 4;
       let kept = 0;
-      for (let tag = 0; tag < this.count && !cut.isDone; tag++) {
+      for (let tag = 0; tag < this.count && !filter.isDone; tag++) {
         const address = words[addresses + (tag * TAG_BYTES) / 4];
         pointAt(entry, address);
-        if (cut.keeps(entry)) words[addresses + (kept++ * TAG_BYTES) / 4] = address;
+        if (filter.keeps(entry)) words[addresses + (kept++ * TAG_BYTES) / 4] = address;
       }
       this.count = kept;
     }
@@ -91,7 +91,7 @@ export class SortBuffer {
   async writeSegment(): Promise<void> {
     if (this.count === 0) return;
     const segment = new SegmentWriter(this.#output, this.#length);
-    await segment.write(this.#kernel.bytes.subarray(this.#entries.address, this.#entries.address + this.#length));
+    await segment.write(this.#entries.head(this.#length));
     segment.finish();
     this.count = 0;
     this.#length = 0;
@@ -99,7 +99,7 @@ export class SortBuffer {
 
   /**
    * Sorts the entries and writes them as a segment, a little at a time so that they go from the cache to the file.
-   * Entries that are `counted` have no value where keys are equal, and such neighbours become one that says how many.
+   * With `counted`, neighbours with equal keys become one entry, whose value says how many they were.
    */
   async flush(kept: 'all' | 'each key once' | 'counted' = 'all'): Promise<void> {
     if (this.count === 0) return;

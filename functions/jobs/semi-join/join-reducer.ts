@@ -4,7 +4,7 @@ import { RowsiftError } from '../../errors.ts';
 import { readTextKey } from '../../kernel/keys.ts';
 import { MAX_TASK_JOINED_BYTES, MIB } from '../../limits.ts';
 import { countOf, formatBytes } from '../../output/report/quantities.ts';
-import { bytesIn, compareKeys, copyEntry, type Entries, type Entry, pointAt } from '../../sort/entries.ts';
+import { bytesIn, compareKeys, copyEntry, type Entries, type Entry, entryIn, pointAt } from '../../sort/entries.ts';
 import { fewEnough, withMerged } from '../../sort/merge.ts';
 import { BufferedFile, OutputBuffer } from '../../sort/output-buffer.ts';
 import { SegmentReader } from '../../sort/segments.ts';
@@ -13,15 +13,16 @@ import type { PinnedFile } from '../../storage/storage.ts';
 import type { ReduceContext } from '../job-logic.ts';
 import { keyExcerpt } from './unmatched-keys.ts';
 
-/* A key that many rows of both sides share makes a join far larger than averages suggest. Counting is quick where writing is not. */
-
 /** The rows that one side has of one key. */
 interface KeyRows {
   rows: number;
   bytes: number;
 }
 
-/** Reads both sides to the end, and throws if their pairs are more than one function can write. */
+/**
+ * Reads both sides to the end, and throws if their pairs are more than one function can write. A key that many rows of
+ * both sides share makes a join far larger than averages suggest, and counting is quick where writing is not.
+ */
 async function checkJoinSize(input: Entries, keyFile: Entries, keyColumns: number): Promise<void> {
   const [left, right] = [new KeyCounter(input), new KeyCounter(keyFile)];
   await left.start();
@@ -125,7 +126,7 @@ class MergeJoin {
     const keyRows = this.#keyRows;
     const matches = this.#matches;
     const key = new OutputBuffer();
-    const match: Entry = { bytes: matches.bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
+    const match = entryIn(matches.bytes);
     const noMatch = Buffer.alloc(this.#keyRowWidth, result.delimiter);
     this.#hasKeyRow = await keyRows.load();
     for (let rowNumber = 0; rows.advance() || (await rows.load()); rowNumber++) {

@@ -4,9 +4,10 @@ import type { KeyColumns } from '../../batch/key-columns.ts';
 import { Projection } from '../../batch/projection.ts';
 import { KEY_END, listItemPart, type Part, Recipe } from '../../batch/recipe.ts';
 import { CellVector } from '../../batch/vectors.ts';
+import { Area } from '../../kernel/area.ts';
+import { KernelBuffer } from '../../kernel/kernel-buffer.ts';
 import { SPELLING_PREFIX } from '../../kernel/key-layout.ts';
 import { ENTRY_HEADER_BYTES, KEY_SLOT_BYTES, PART_BYTE } from '../../kernel/memory-map.ts';
-import { Region } from '../../kernel/region.ts';
 import type { KeySearch } from '../../keys/key-search.ts';
 import { KIB } from '../../limits.ts';
 import { memoryBudget, SortBuffer } from '../../sort/sort-buffer.ts';
@@ -21,8 +22,10 @@ class ValueLists {
   readonly #set: HashTable;
   readonly #outcomes: number;
   readonly #buffer: SortBuffer;
-  readonly #lists: number;
-  readonly #notes: Region;
+  /** For each slot of the set, the size of its key's list, and later where that list ends. */
+  readonly #lists: Area;
+  /** The values that have been taken, each with its slot, in input order. */
+  readonly #notes: KernelBuffer;
   /** How many bytes of notes there were after each batch. */
   #noteEnds: number[] = [];
   #listCount = 0;
@@ -36,46 +39,41 @@ class ValueLists {
     this.#outcomes = outcomes;
     this.#set = set;
     this.#buffer = buffer;
-    this.#notes = new Region(set.kernel);
-    this.#lists = set.kernel.allocate(BYTES_PER_SLOT * set.capacity);
-    this.#clear();
+    this.#notes = new KernelBuffer(set.kernel);
+    this.#lists = new Area(set.kernel, BYTES_PER_SLOT * set.capacity).clear();
   }
 
   /** Takes the rows that the set has just found. */
   add(batch: Batch, values: CellVector): void {
     const { call } = this.#set.kernel;
-    const noted = this.#noteEnds.at(-1) ?? 0;
+    const notes = this.#notes;
     const mostNoted = memoryBudget.bytes / 6;
     // At worst a value doubles and gains two quotes.
-    const start = this.#notes.reserve(
-      mostNoted + 2 * batch.columnBytes + (ENTRY_HEADER_BYTES + 2) * batch.count,
-      noted,
+    const mostAdded = 2 * batch.columnBytes + (ENTRY_HEADER_BYTES + 2) * batch.count;
+    // Room for the most that is ever noted is taken at once, so that the notes need not move.
+    notes.append(mostNoted - notes.length + mostAdded, (to) =>
+      call.noteValues(batch.count, values.address, this.#set.address, this.#outcomes, this.#lists.address, to),
     );
-    const end =
-      call.noteValues(batch.count, values.address, this.#set.address, this.#outcomes, this.#lists, start + noted) >>> 0;
-    this.#noteEnds.push(end - start);
+    this.#noteEnds.push(notes.length);
     this.#listCount += call.listsBegun.value;
-    if (end - start > mostNoted || call.longestList.value > LONG_LIST_BYTES) this.writeEntries();
+    if (notes.length > mostNoted || call.longestList.value > LONG_LIST_BYTES) this.writeEntries();
   }
 
   writeEntries(): void {
     const set = this.#set;
     const notes = this.#notes.address;
-    const mostBytes = (this.#noteEnds.at(-1) ?? 0) + KEY_SLOT_BYTES * this.#listCount + set.heapBytes;
+    const mostBytes = this.#notes.length + KEY_SLOT_BYTES * this.#listCount + set.heapBytes;
     this.#buffer.write(mostBytes, (entries) => {
       let [from, end] = [notes, entries];
       // A call for each batch, since V8 optimises a function only between calls.
       for (const noteEnd of this.#noteEnds) {
-        end = set.kernel.call.listValues(from, notes + noteEnd, set.address, this.#lists, entries, end);
+        end = set.kernel.call.listValues(from, notes + noteEnd, set.address, this.#lists.address, entries, end);
         from = notes + noteEnd;
       }
       return { end, count: this.#listCount };
     });
-    this.#clear();
-  }
-
-  #clear(): void {
-    this.#set.kernel.bytes.fill(0, this.#lists, this.#lists + BYTES_PER_SLOT * this.#set.capacity);
+    this.#lists.clear();
+    this.#notes.length = 0;
     this.#noteEnds = [];
     this.#listCount = 0;
   }
@@ -86,20 +84,18 @@ const LINE_FLUSH_BYTES = 256 * KIB;
 /** Writes rows as the result has them, so that the reducer need not read them. */
 export function createLineMapper({ kernel, shape, encoder }: MapContext): Mapper {
   const projection = new Projection(kernel, shape.delimiter, 'whole row');
-  const lines = new Region(kernel);
-  let length = 0;
+  const lines = new KernelBuffer(kernel);
   const flush = async (): Promise<void> => {
-    await encoder.write(kernel.bytes.subarray(lines.address, lines.address + length));
-    length = 0;
+    await encoder.write(lines.content);
+    lines.length = 0;
   };
   return {
     open(columns) {
       projection.open(columns.output);
       return async (batch) => {
         const recipe = await projection.recipeFor(batch);
-        const start = lines.reserve(length + recipe.bytesFor(batch), length);
-        length = (kernel.call.writeLines(batch.count, recipe.address, start + length) >>> 0) - start;
-        if (length >= LINE_FLUSH_BYTES) await flush();
+        lines.append(recipe.bytesFor(batch), (to) => kernel.call.writeLines(batch.count, recipe.address, to));
+        if (lines.length >= LINE_FLUSH_BYTES) await flush();
       };
     },
     async finish() {
