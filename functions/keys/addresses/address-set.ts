@@ -2,6 +2,7 @@
 
 import type { Batch } from '../../batch/batch.ts';
 import { ItemResults } from '../../batch/item-results.ts';
+import { Area } from '../../kernel/area.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import {
   AS_CELL,
@@ -31,23 +32,22 @@ const BLOCK_INDEX_BYTES = 4 * (2 ** 16 + 1);
 export class AddressSet {
   readonly layout: AddressSetLayout;
   readonly kernel: Kernel;
-  readonly ranges: number;
-  /** 0 if there are none. */
+  /** The ranges of IPv4, those of IPv6, and then any links. */
+  readonly area: Area;
+  /** The address of the links, or 0 if there are none. */
   readonly links: number;
-  readonly #bytes: number;
 
   constructor(kernel: Kernel, { ranges, hasLinks }: AddressSetLayout) {
     const rangeBytes = 8 * ranges[0] + 32 * ranges[1];
     this.layout = { ranges, hasLinks };
     this.kernel = kernel;
-    this.#bytes = rangeBytes + (hasLinks ? LINK_BYTES * (ranges[0] + ranges[1]) : 0);
-    this.ranges = kernel.allocate(this.#bytes);
-    this.links = hasLinks ? this.ranges + rangeBytes : 0;
+    this.area = new Area(kernel, rangeBytes + (hasLinks ? LINK_BYTES * (ranges[0] + ranges[1]) : 0));
+    this.links = hasLinks ? this.area.address + rangeBytes : 0;
   }
 
   /** The set's memory: what to store, or to load into. */
   sections(): Buffer[] {
-    return [this.kernel.bytes.subarray(this.ranges, this.ranges + this.#bytes)];
+    return [this.area.content];
   }
 
   /** It serves one task. */
@@ -72,7 +72,7 @@ class AddressSearch {
     this.#addresses = new AddressVector(kernel, AS_CELL);
     this.#listItems = new AddressVector(kernel, AS_CELL);
     this.#index = kernel.allocate(BLOCK_INDEX_BYTES);
-    kernel.call.indexBlocks(set.ranges, set.layout.ranges[0], this.#index);
+    kernel.call.indexBlocks(set.area.address, set.layout.ranges[0], this.#index);
   }
 
   mark(batch: Batch, [column]: number[]): number {
@@ -105,11 +105,11 @@ class AddressSearch {
   }
 
   #search(batch: Batch, addresses: AddressVector): void {
-    const { kernel, ranges, links, layout } = this.#set;
+    const { kernel, area, links, layout } = this.#set;
     kernel.call.searchAddresses(
       batch.count,
-      addresses.address,
-      ranges,
+      addresses.area.address,
+      area.address,
       ...layout.ranges,
       this.#index,
       links,
@@ -149,10 +149,11 @@ export class AddressSetBuilder {
     let isFirstLine = true;
     return (batch) => {
       keys.read(batch, column);
+      const words = keys.area.numbers;
       const causes = new Map<number, Cause>();
       for (const row of batch.selectedRows()) {
         if (keys.prefixOf(row) !== NO_ADDRESS) {
-          this.#add(keys.firstWordOf(row), keys.prefixOf(row));
+          this.#add(words, keys.firstWordOf(row), keys.prefixOf(row));
           this.firstKey ??= keys.text(row);
         } else if (keys.text(row) === '') continue;
         else if (!(list && isFirstLine && isListHeader(keys.text(row), list.names))) {
@@ -168,17 +169,14 @@ export class AddressSetBuilder {
   /** `keys` counts the ranges that differ, those within others too. */
   finish(): { set: AddressSet; keys: number } {
     const [four, six] = [this.#version4.outermost(), this.#version6.outermost()];
-    return { set: this.#setOf(four.words, six.words, false), keys: four.distinct + six.distinct };
+    return { set: this.#setOf(four.words, six.words), keys: four.distinct + six.distinct };
   }
 
   /** For a lookup. `rowCodes` has the code of each row that was kept. `onRepeat` gets those of two with one range. */
   finishLinked(
     rowCodes: number[],
     onRepeat: (first: number, later: number, range: () => string) => void,
-  ): {
-    set: AddressSet;
-    keys: number;
-  } {
+  ): { set: AddressSet; keys: number } {
     const [four, six] = [this.#version4, this.#version6].map((list) => {
       const codes = (this.#rows.get(list) as number[]).map((row) => rowCodes[row]);
       const { words, numbers, outer } = list.nested((first, later) =>
@@ -186,21 +184,24 @@ export class AddressSetBuilder {
       );
       return { words, links: numbers.flatMap((number, place) => [codes[number], outer[place]]) };
     });
-    const set = this.#setOf(four.words, six.words, true);
-    this.#kernel.words.set(four.links.concat(six.links), set.links / 4);
+    const set = this.#setOf(four.words, six.words, four.links.concat(six.links));
     return { set, keys: set.layout.ranges[0] + set.layout.ranges[1] };
   }
 
-  #setOf(four: Uint32Array, six: Uint32Array, hasLinks: boolean): AddressSet {
-    const set = new AddressSet(this.#kernel, { ranges: [four.length / 2, six.length / 8], hasLinks });
-    this.#kernel.words.set(four, set.ranges / 4);
-    this.#kernel.words.set(six, set.ranges / 4 + four.length);
+  #setOf(four: Uint32Array, six: Uint32Array, links?: number[]): AddressSet {
+    const set = new AddressSet(this.#kernel, {
+      ranges: [four.length / 2, six.length / 8],
+      hasLinks: links !== undefined,
+    });
+    const { numbers } = set.area;
+    numbers.set(four);
+    numbers.set(six, four.length);
+    if (links) numbers.set(links, four.length + six.length);
     return set;
   }
 
   /** A wider IPv6 range such as ::/0 holds no IPv4 address, though it spans the block that they are mapped to. */
-  #add(start: number, prefix: number): void {
-    const { words } = this.#kernel;
+  #add(words: Uint32Array, start: number, prefix: number): void {
     const isMapped = words[start] === 0 && words[start + 1] === 0 && words[start + 2] === MAPPED_WORD;
     const list = isMapped && prefix >= MAPPED_PREFIX ? this.#version4 : this.#version6;
     this.#rows.get(list)?.push(this.#version4.count + this.#version6.count);

@@ -1,5 +1,6 @@
 import type { Batch } from '../../batch/batch.ts';
 import { CellVector } from '../../batch/vectors.ts';
+import { Area } from '../../kernel/area.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import {
   ADDRESS_BYTES,
@@ -14,17 +15,18 @@ import { listedKey, parseAddress, parseRange } from '../../values/addresses.ts';
 
 /** One column of a batch, read as IP addresses or ranges. */
 export class AddressVector {
-  readonly address: number;
+  /** Five numbers for each row, as `kernel/key-layout.ts` describes. */
+  readonly area: Area;
   readonly cells: CellVector;
   readonly #kernel: Kernel;
   readonly #role: number;
 
-  /** `role` is one of those in the address layout. */
+  /** `role` is AS_CELL, AS_KEY or AS_LISTED_KEY. */
   constructor(kernel: Kernel, role: number) {
     this.#kernel = kernel;
     this.#role = role;
     this.cells = new CellVector(kernel);
-    this.address = kernel.allocate(ROW_CAPACITY * ADDRESS_BYTES);
+    this.area = new Area(kernel, ROW_CAPACITY * ADDRESS_BYTES);
   }
 
   read(batch: Batch, column: number): void {
@@ -32,34 +34,34 @@ export class AddressVector {
     if (this.readUsual(batch) > 0) this.readOthers(batch);
   }
 
-  /** Of the located cells. Returns how many are left unread. */
+  /** Has the kernel read the located cells. Returns how many are in a spelling that it leaves to `readOthers`. */
   readUsual(batch: Batch): number {
-    return this.#kernel.call.readAddresses(batch.count, this.cells.address, this.#role, this.address);
+    return this.#kernel.call.readAddresses(batch.count, this.cells.address, this.#role, this.area.address);
   }
 
   readOthers(batch: Batch): void {
-    const kernel = this.#kernel;
+    const { numbers } = this.area;
     const parse = this.#role === AS_CELL ? parseAddress : parseRange;
     for (const row of batch.selectedRows()) {
       if (this.prefixOf(row) !== UNREAD_ADDRESS) continue;
       const range = parse(this.text(row));
-      kernel.words.set(range ? [...range.words, range.prefix] : [0, 0, 0, 0, NO_ADDRESS], this.firstWordOf(row));
+      numbers.set(range ? [...range.words, range.prefix] : [0, 0, 0, 0, NO_ADDRESS], this.firstWordOf(row));
     }
   }
 
-  /** Less any comment. */
+  /** The cell, trimmed, and in a list without its comment. */
   text(row: number): string {
     const cell = this.cells.text(row);
     return this.#role === AS_LISTED_KEY ? listedKey(cell) : cell.trim();
   }
 
-  /** Where the row's address starts in the kernel's `words`. */
+  /** Where the row's address starts among the area's numbers. */
   firstWordOf(row: number): number {
-    return (this.address + row * ADDRESS_BYTES) / 4;
+    return (row * ADDRESS_BYTES) / 4;
   }
 
-  /** Or else NO_ADDRESS. */
+  /** The length of the row's prefix, or else NO_ADDRESS or UNREAD_ADDRESS. */
   prefixOf(row: number): number {
-    return this.#kernel.words[this.firstWordOf(row) + ADDRESS_PREFIX / 4];
+    return this.area.get(row * ADDRESS_BYTES + ADDRESS_PREFIX);
   }
 }

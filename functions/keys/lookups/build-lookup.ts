@@ -1,10 +1,12 @@
 /* Plan reads a lookup's files into a key set and the cells of its rows, and stores the very bytes that map tasks use. */
+
 import type { Batch } from '../../batch/batch.ts';
 import type { StoredType } from '../../batch/column.ts';
 import { slotsFor } from '../../batch/hash-table.ts';
 import { CellVector } from '../../batch/vectors.ts';
 import { RowsiftError } from '../../errors.ts';
 import { HEAD_ROWS } from '../../input/table-sample.ts';
+import { Area } from '../../kernel/area.ts';
 import { type Kernel, withKernel } from '../../kernel/kernel.ts';
 import { LEAST_MATCH, RECENT_ROWS } from '../../kernel/key-layout.ts';
 import { ROW_CAPACITY } from '../../kernel/memory-map.ts';
@@ -29,7 +31,7 @@ export interface PlannedLookup {
   file: PinnedFile;
   keys: number;
   set: KeySetLayout;
-  /** The first ones, which stand for no match, among them. */
+  /** Counting the first LEAST_MATCH, which are null and stand for no match. */
   rows: number;
   textBytes: number;
   /** For each column in use, what all the files say that it holds. */
@@ -43,6 +45,8 @@ export interface LookupOptions {
   hidesKeys: boolean;
 }
 
+/** Set in the offset of a cell that is null. */
+const NULL_BIT = 2 ** 31;
 const EXACT_NUMBERS: (StoredType | null)[] = ['exact', 'float16', 'float32', 'float64'];
 
 /** What takes a table's keys. `add` keeps the rows that have one. */
@@ -99,14 +103,16 @@ class LookupBuilder {
   readonly #width: number;
   readonly #vectors: CellVector[];
   readonly #vectorList: number;
+  /** Where each cell starts in the text, row by row, and then where the last one ends. */
   readonly #offsets: Region;
   readonly #text: Region;
   readonly #storedAs: (StoredType | null)[] = [];
   /** Absent where the keys are addresses. */
   readonly #textKeys: TextSetBuilder | undefined;
   readonly #recent: number;
-  /** For each row of a batch, and for each range that has been read. */
-  readonly #codes: number;
+  /** For each row of a batch, the code of the table's row that it has become. */
+  readonly #codes: Area;
+  /** The same for each address range that has been read. */
   readonly #rangeCodes: number[] = [];
   #rows = LEAST_MATCH;
 
@@ -118,13 +124,12 @@ class LookupBuilder {
     this.#limitBytes = limitBytes;
     this.#width = table.columns.length;
     this.#vectors = table.columns.map(() => new CellVector(kernel));
-    this.#vectorList = kernel.store(new Uint8Array(Uint32Array.from(this.#vectors, ({ address }) => address).buffer));
+    this.#vectorList = kernel.storeNumbers(this.#vectors.map(({ address }) => address));
     this.#offsets = new Region(kernel);
     this.#text = new Region(kernel);
     this.#recent = kernel.store(new Uint8Array(CODE_BYTES * RECENT_ROWS));
-    this.#codes = kernel.allocate(CODE_BYTES * ROW_CAPACITY);
-    const nullRows = this.#offsets.reserve(this.#offsetBytes(this.#rows)) / 4;
-    kernel.words.fill(2 ** 31, nullRows, nullRows + this.#rows * this.#width + 1);
+    this.#codes = new Area(kernel, CODE_BYTES * ROW_CAPACITY);
+    this.#offsets.store(new Uint8Array(new Uint32Array(this.#rows * this.#width + 1).fill(NULL_BIT).buffer));
     const size = { expectedKeys: estimateKeys(file).keys, limitBytes, hasCodes: true };
     this.#textKeys = fields.match === 'ip' ? undefined : new TextSetBuilder(kernel, fields, table.on.length, size);
   }
@@ -142,13 +147,7 @@ class LookupBuilder {
     }
     const { set, keys } = index.finish();
     const [rows, textBytes] = [this.#rows, this.#textBytes];
-    const section = ({ address }: Region, bytes: number): Buffer =>
-      this.#kernel.bytes.subarray(address, address + bytes);
-    const sections = [
-      ...set.sections(),
-      section(this.#offsets, this.#offsetBytes(rows)),
-      section(this.#text, textBytes),
-    ];
+    const sections = [...set.sections(), this.#offsets.head(this.#offsetBytes(rows)), this.#text.head(textBytes)];
     const stored = await storage.concatenate(location, sections);
     const storedAs = columns.map((_, place) => this.#storedAs[place] ?? null);
     return { name: table.name, summary: file.summary, file: stored, keys, set: set.layout, rows, textBytes, storedAs };
@@ -171,7 +170,8 @@ class LookupBuilder {
   }
 
   get #textBytes(): number {
-    return this.#kernel.words[this.#offsets.address / 4 + this.#rows * this.#width] % 2 ** 31;
+    const offsets = this.#offsets.head(this.#offsetBytes(this.#rows));
+    return offsets.readUInt32LE(offsets.length - CODE_BYTES) % NULL_BIT;
   }
 
   #offsetBytes(rows: number): number {
@@ -223,10 +223,10 @@ class LookupBuilder {
     const cellBytes = sumOf(this.#vectors, ({ address }) => call.sumCellBytes(batch.count, address) >>> 0);
     const text = this.#text.reserve(this.#textBytes + cellBytes, this.#textBytes);
     const offsets = this.#offsets.reserve(this.#offsetBytes(this.#rows + batch.count), this.#offsetBytes(this.#rows));
-    const [{ count }, width, codes] = [batch, this.#width, this.#codes];
+    const [{ count }, width, codes] = [batch, this.#width, this.#codes.address];
     this.#rows = call.addLookupRows(count, this.#vectorList, width, offsets, text, this.#rows, this.#recent, codes);
     if (!this.#textKeys) {
-      for (const row of batch.selectedRows()) this.#rangeCodes.push(this.#kernel.words[codes / 4 + row]);
+      for (const row of batch.selectedRows()) this.#rangeCodes.push(this.#codes.get(CODE_BYTES * row));
       return;
     }
     const row = call.noteLookupCodes(count, codes, offsets, text, width);

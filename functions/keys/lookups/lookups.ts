@@ -1,11 +1,13 @@
 /* A map task's lookups. A looked-up column is a dictionary whose codes are the rows that matched. */
+
 import type { Batch } from '../../batch/batch.ts';
 import type { Column, Dictionary } from '../../batch/column.ts';
 import type { Binding } from '../../binding/binding.ts';
 import { type LookedUp, sourcesOf } from '../../expr/added-column.ts';
+import { Area } from '../../kernel/area.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { LEAST_MATCH } from '../../kernel/key-layout.ts';
-import { CELL_BYTES, MARKS, ROW_CAPACITY } from '../../kernel/memory-map.ts';
+import { CELL_BYTES, ROW_CAPACITY } from '../../kernel/memory-map.ts';
 import type { Job } from '../../schema/job.ts';
 import { type LookupFields, lookupsOf } from '../../schema/lookup.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -35,10 +37,9 @@ export async function loadLookups(storage: Storage, kernel: Kernel, lookups: Pla
   for (const planned of lookups) {
     const offsetBytes = 4 * (planned.rows * planned.storedAs.length + 1);
     const set = await allocateKeySet(kernel, planned.set);
-    const offsets = kernel.allocate(offsetBytes + planned.textBytes);
-    const cells = kernel.bytes.subarray(offsets, offsets + offsetBytes + planned.textBytes);
-    await loadSections(storage, planned.file, [...set.sections(), cells]);
-    loaded.push({ planned, set, offsets, text: offsets + offsetBytes });
+    const cells = new Area(kernel, offsetBytes + planned.textBytes);
+    await loadSections(storage, planned.file, [...set.sections(), cells.content]);
+    loaded.push({ planned, set, offsets: cells.address, text: cells.address + offsetBytes });
   }
   return loaded;
 }
@@ -141,7 +142,7 @@ class Lookup {
     if (batch.count === 0) return;
     const matcher = this.#matcher;
     matcher.find(batch, on);
-    this.#kernel.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
+    this.#kernel.clearAllMarks();
     if (file === undefined) return;
     this.counts.rows += batch.count;
     this.counts.matchedRows += this.#kernel.call.countMatches(batch.count, this.#codes);

@@ -5,7 +5,7 @@
 
 import { HASH_BYTES } from '../../kernel/key-layout.ts';
 import { readTextKey } from '../../kernel/keys.ts';
-import { type Entry, pointAt } from '../../sort/entries.ts';
+import { entryIn, pointAt } from '../../sort/entries.ts';
 import { holdsAny, type NumberRange, wholeNumber } from '../coarse-floats.ts';
 
 /** Every task of the Match stage gets them all. */
@@ -40,7 +40,7 @@ export class CoarseSearch {
     for (const [column, ranges] of this.#left.entries()) {
       if (ranges.length === 0) continue;
       const numbers: number[] = [];
-      const entry: Entry = { bytes: entries, keyStart: 0, keyEnd: 0, valueEnd: 0 };
+      const entry = entryIn(entries);
       while (entry.valueEnd < entries.length) {
         pointAt(entry, entry.valueEnd);
         const value = wholeNumber(readTextKey(entries, entry.keyStart + HASH_BYTES, column + 1)[column]);

@@ -1,5 +1,6 @@
 /* Merges the keys of one range of hashes with the probes of that range, and leaves each block the keys that it may match. */
 
+import { Area } from '../../kernel/area.ts';
 import { type Kernel, withKernel } from '../../kernel/kernel.ts';
 import {
   MATCH_BLOCK_LIST,
@@ -18,7 +19,7 @@ import {
 } from '../../kernel/key-layout.ts';
 import { Region } from '../../kernel/region.ts';
 import { KIB } from '../../limits.ts';
-import { bytesIn, type Entry, type KeyRange, pointAt, type Segment } from '../../sort/entries.ts';
+import { bytesIn, type KeyRange, type Segment } from '../../sort/entries.ts';
 import { fewEnough, mergeToFile } from '../../sort/merge.ts';
 import { MergedEntries } from '../../sort/merged-entries.ts';
 import { type TaskOutput, writeSegments } from '../../sort/segments.ts';
@@ -90,8 +91,9 @@ class Match {
   /** Of each segment that has been written. */
   readonly totals: BlockTotals[] = [];
   readonly #kernel: Kernel;
-  readonly #state: number;
-  readonly #blocks: number;
+  readonly #state: Area;
+  /** The kernel's counts for the segment at hand. */
+  readonly #blockTotals: Area;
   readonly #buffer: SortBuffer;
   readonly #lastKey: Region;
 
@@ -102,71 +104,52 @@ class Match {
       return blocks - count;
     });
     this.#kernel = kernel;
-    this.#blocks = blocks;
     this.#buffer = new SortBuffer(kernel, output);
     this.#lastKey = new Region(kernel);
-    this.#state = kernel.store(new Uint8Array(MATCH_BYTES));
-    this.#set(MATCH_FIRST_BLOCKS, kernel.store(new Uint8Array(firstBlocks.buffer)));
-    this.#set(MATCH_BLOCK_LIST, kernel.allocate(4 * blocks));
-    this.#set(MATCH_TOTALS, kernel.store(new Uint8Array(8 * blocks)));
-    this.#set(MATCH_TYPED_BYTES, typedBytesFor(keyWidth));
+    this.#state = new Area(kernel, MATCH_BYTES).clear();
+    this.#blockTotals = new Area(kernel, 8 * blocks).clear();
+    this.#state.set(MATCH_FIRST_BLOCKS, kernel.storeNumbers(firstBlocks));
+    this.#state.set(MATCH_BLOCK_LIST, kernel.allocate(4 * blocks));
+    this.#state.set(MATCH_TOTALS, this.#blockTotals.address);
+    this.#state.set(MATCH_TYPED_BYTES, typedBytesFor(keyWidth));
     kernel.call.startMatch();
   }
 
   async run(keys: MergedEntries, probes: MergedEntries, coarse: CoarseSearch): Promise<void> {
     while (await keys.nextChunk()) {
       coarse.lookAmong(keys.chunk);
-      this.#set(MATCH_KEYS, keys.start);
-      this.#set(MATCH_KEYS_END, keys.end);
-      while (this.#get(MATCH_KEYS) < keys.end) {
-        if (this.#get(MATCH_PROBES) === this.#get(MATCH_PROBES_END)) {
-          this.#set(MATCH_HAS_ALL_PROBES, Number(!(await probes.nextChunk())));
-          this.#set(MATCH_PROBES, probes.start);
-          this.#set(MATCH_PROBES_END, probes.end);
+      this.#state.set(MATCH_KEYS, keys.start);
+      this.#state.set(MATCH_KEYS_END, keys.end);
+      while (this.#state.get(MATCH_KEYS) < keys.end) {
+        if (this.#state.get(MATCH_PROBES) === this.#state.get(MATCH_PROBES_END)) {
+          this.#state.set(MATCH_HAS_ALL_PROBES, Number(!(await probes.nextChunk())));
+          this.#state.set(MATCH_PROBES, probes.start);
+          this.#state.set(MATCH_PROBES_END, probes.end);
         }
         this.#writeCandidates(keys.end - keys.start);
         if (this.#buffer.fill >= 1) await this.#flush();
       }
-      this.#keepLastKey();
+      // The next chunk overwrites this one, and may start with the same key.
+      this.#state.set(MATCH_LAST_KEY, this.#lastKey.store(keys.copyOf(this.#state.get(MATCH_LAST_KEY))));
     }
     await this.#flush();
   }
 
   /** A candidate's entry is shorter than its key's, of which `mostKeyBytes` is a bound. */
   #writeCandidates(mostKeyBytes: number): void {
-    this.#set(MATCH_KEY_COUNT, 0);
-    this.#set(MATCH_CANDIDATE_COUNT, 0);
+    this.#state.set(MATCH_KEY_COUNT, 0);
+    this.#state.set(MATCH_CANDIDATE_COUNT, 0);
     this.#buffer.write(WRITE_BYTES + mostKeyBytes, (to) => ({
-      end: this.#kernel.call.matchProbes(this.#state, to, to + WRITE_BYTES),
-      count: this.#get(MATCH_CANDIDATE_COUNT),
+      end: this.#kernel.call.matchProbes(this.#state.address, to, to + WRITE_BYTES),
+      count: this.#state.get(MATCH_CANDIDATE_COUNT),
     }));
-    this.keyCount += this.#get(MATCH_KEY_COUNT);
-  }
-
-  /** The next chunk overwrites this one, and may start with the same key. */
-  #keepLastKey(): void {
-    const start = this.#get(MATCH_LAST_KEY);
-    const entry: Entry = { bytes: this.#kernel.bytes, keyStart: 0, keyEnd: 0, valueEnd: 0 };
-    pointAt(entry, start);
-    const copy = this.#lastKey.reserve(entry.valueEnd - start);
-    this.#kernel.bytes.copyWithin(copy, start, entry.valueEnd);
-    this.#set(MATCH_LAST_KEY, copy);
+    this.keyCount += this.#state.get(MATCH_KEY_COUNT);
   }
 
   async #flush(): Promise<void> {
     if (this.#buffer.count === 0) return;
     await this.#buffer.flush();
-    const start = this.#get(MATCH_TOTALS) / 4;
-    const totals = this.#kernel.words.subarray(start, start + 2 * this.#blocks);
-    this.totals.push(Float64Array.from(totals));
-    totals.fill(0);
-  }
-
-  #get(field: number): number {
-    return this.#kernel.words[(this.#state + field) / 4];
-  }
-
-  #set(field: number, value: number): void {
-    this.#kernel.words[(this.#state + field) / 4] = value;
+    this.totals.push(Float64Array.from(this.#blockTotals.numbers));
+    this.#blockTotals.clear();
   }
 }

@@ -7,7 +7,7 @@ import pMap from 'p-map';
 import { HashTable, slotsFor } from '../../batch/hash-table.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { BLOCK_BITS } from '../../kernel/key-layout.ts';
-import { KEY_SLOT_BYTES, MARKS, SELECTION } from '../../kernel/memory-map.ts';
+import { KEY_SLOT_BYTES, SELECTION } from '../../kernel/memory-map.ts';
 import { Region } from '../../kernel/region.ts';
 import { REQUESTS_AT_ONCE } from '../../limits.ts';
 import { type KeyLoad, PROBE_BYTES } from '../../output/stage-costs.ts';
@@ -207,19 +207,19 @@ export class BlockSet extends TextKeySet {
     while (end < this.#blockEnds.length && bytesTo(end + 1) <= this.#request.loadBytes) end++;
     const slices = index.slices(start, end);
     const address = this.#entries.reserve(bytesIn(slices));
-    await this.#read(slices, address);
-    this.#refill(address, address + bytesIn(slices), index.count(start, end));
+    await this.#read(slices);
+    this.table.kernel.keepingSelection(() => this.#refill(address, address + bytesIn(slices), index.count(start, end)));
     this.#loadedEnd = end;
     this.generation++;
   }
 
   /** No read outlives a failure, as the kernel is reused. */
-  async #read(slices: Segment[], address: number): Promise<void> {
-    let next = address;
+  async #read(slices: Segment[]): Promise<void> {
+    let room = this.#entries.head(bytesIn(slices));
     const failures: unknown[] = [];
     const read = async ({ file, range: [start, end] }: Segment): Promise<void> => {
-      const target = this.table.kernel.bytes.subarray(next, next + end - start);
-      next += target.length;
+      const target = room.subarray(0, end - start);
+      room = room.subarray(end - start);
       if (failures.length > 0) return;
       const filled = await readInto(this.#storage, file, start, target).catch((error) => void failures.push(error));
       if (filled && filled.length < target.length) failures.push(shorterThanRecorded());
@@ -228,13 +228,11 @@ export class BlockSet extends TextKeySet {
     if (failures.length > 0) throw failures[0];
   }
 
-  /** It leaves the selection as it was, since a batch may be waiting. */
+  /** Replaces the set's keys with the `count` candidates whose entries lie from `start` to `end`. */
   #refill(start: number, end: number, count: number): void {
     const { table, traits } = this;
-    const { kernel } = table;
-    const { call } = kernel;
+    const { call } = table.kernel;
     const typedBytes = typedBytesFor(traits.columns.length);
-    const selection = Buffer.from(kernel.bytes.subarray(SELECTION, MARKS));
     table.clear();
     // The kernel's memory is not reused, so the table must reach its size in few steps.
     if (!table.hasRoomFor(count)) table.resize(slotsFor(Math.ceil(1.25 * count)));
@@ -248,6 +246,5 @@ export class BlockSet extends TextKeySet {
       entry = next;
     }
     this.finish(this.#fields, this.#request.sorted.traits.needsIndex);
-    kernel.bytes.set(selection, SELECTION);
   }
 }
