@@ -1,4 +1,5 @@
 /* Encodes one column chunk from its entries. Its dictionary and statistics hold only what was added to it. */
+import { Area } from '../kernel/area.ts';
 import { type Kernel, withKernelNow } from '../kernel/kernel.ts';
 import {
   ORDER_BYTES,
@@ -19,12 +20,11 @@ import type { Leaf } from './schema.ts';
 import { DATA_PAGE, ENCODINGS, PAGE, PAGE_HEADER, type PageCodecName, PHYSICAL } from './spec.ts';
 import { type Encoded, i32, struct } from './thrift.ts';
 
-/* The least and the greatest value of a column chunk that is being written, for its statistics. */
-
-/** A longer value would swell the footer. */
-const MAX_BYTES = 256;
+/** A longer value in the statistics would swell the footer. */
+const MAX_EXTREME_BYTES = 256;
 const LENGTH_BYTES = 4;
 
+/** The least and the greatest value of a column chunk that is being written, for its statistics. */
 class Extremes {
   /** In the plain encoding. */
   #ends: Buffer[] = [];
@@ -47,7 +47,8 @@ class Extremes {
 
   get(): [least: Buffer, most: Buffer] | undefined {
     const [least, most] = this.#ends.map((value) => value.subarray(this.#size === 0 ? LENGTH_BYTES : 0));
-    if (this.#order === undefined || !least || Math.max(least.length, most.length) > MAX_BYTES) return undefined;
+    if (this.#order === undefined || !least || Math.max(least.length, most.length) > MAX_EXTREME_BYTES)
+      return undefined;
     if (this.#order !== ORDER_FLOAT) return [least, most];
     // The two zeros compare as equal, so the range must take in both.
     const signed = (value: Buffer, sign: number): Buffer => {
@@ -57,11 +58,12 @@ class Extremes {
     return [signed(least, 0x80), signed(most, 0)];
   }
 
-  #find({ call, bytes }: Kernel, start: number, end: number): Buffer[] {
+  #find(kernel: Kernel, start: number, end: number): Buffer[] {
+    const { call } = kernel;
     if (this.#order !== undefined && !call.findExtremes(start, end, this.#size, this.#order)) this.#order = undefined;
     if (this.#order === undefined) return [];
     return [call.leastValue.value >>> 0, call.mostValue.value >>> 0].map((at) =>
-      Buffer.from(bytes.subarray(at, at + (this.#size || LENGTH_BYTES + bytes.readUInt32LE(at)))),
+      kernel.copyOut(at, at + (this.#size || LENGTH_BYTES + kernel.copyOut(at, at + LENGTH_BYTES).readUInt32LE())),
     );
   }
 }
@@ -167,27 +169,27 @@ export class ChunkWriter {
     this.#valueCount += valueCount;
   }
 
-  async endPage(): Promise<void> {
+  endPage(): void {
     const entries = this.#definitions.length;
     if (entries === 0) return;
     const { page, isIndexed } = withKernelNow((kernel) => this.#encode(kernel));
-    if (!isIndexed && this.#valueCount > 0) await this.#endDictionary();
+    if (!isIndexed && this.#valueCount > 0) this.#endDictionary();
     const details = struct({
       [DATA_PAGE.entries]: i32(entries),
       [DATA_PAGE.encoding]: i32(isIndexed ? RLE_DICTIONARY : PLAIN),
       [DATA_PAGE.definitionEncoding]: i32(RLE),
       [DATA_PAGE.repetitionEncoding]: i32(RLE),
     });
-    this.#pages.push(...(await this.#stored(PAGE.data, { [PAGE_HEADER.data]: details }, page)));
+    this.#pages.push(...this.#stored(PAGE.data, { [PAGE_HEADER.data]: details }, page));
     this.written.entries += entries;
     this.written.nulls += entries - this.#valueCount;
     this.#valueCount = 0;
     for (const buffer of [this.#definitions, this.#repetitions, this.#values]) buffer.length = 0;
   }
 
-  async finish(): Promise<void> {
-    await this.endPage();
-    await this.#endDictionary();
+  finish(): void {
+    this.endPage();
+    this.#endDictionary();
     this.written.extremes = this.#extremes.get()?.map((value) => value.toString('base64'));
   }
 
@@ -197,39 +199,39 @@ export class ChunkWriter {
   }
 
   #encode(kernel: Kernel): { page: Buffer; isIndexed: boolean } {
-    const { call } = kernel;
-    const [count, known] = [this.#valueCount, this.#dictionary?.values ?? Buffer.alloc(0)];
-    const start = kernel.allocate(3 * (RUN_BYTES * this.#definitions.length + 64) + this.#values.length);
-    let end = writeLevels(kernel, this.#repetitions.content, this.leaf.repetition, start);
-    end = writeLevels(kernel, this.#definitions.content, this.leaf.definition, end);
+    const levels = [
+      ...encodeLevels(kernel, this.#repetitions.content, this.leaf.repetition),
+      ...encodeLevels(kernel, this.#definitions.content, this.leaf.definition),
+    ];
+    if (this.#valueCount === 0) return { page: Buffer.concat(levels), isIndexed: false };
     // The page's values follow those of the dictionary so far.
-    const values = kernel.allocate(known.length + this.#values.length) + known.length;
-    const valuesEnd = values + this.#values.length;
-    kernel.bytes.set(known, values - known.length);
-    kernel.bytes.set(this.#values.content, values);
-    const indexedEnd = count > 0 ? this.#writeIndices(kernel, values - known.length, end) : undefined;
-    if (indexedEnd !== undefined) end = indexedEnd;
-    else if (count > 0) {
-      this.#extremes.see(kernel, values, valuesEnd);
-      const isBoolean = this.leaf.type.physical === PHYSICAL.boolean;
-      end = isBoolean
-        ? call.writeBooleans(values, count, end) >>> 0
-        : end + kernel.bytes.copy(kernel.bytes, end, values, valuesEnd);
-    }
-    return { page: Buffer.from(kernel.bytes.subarray(start, end)), isIndexed: indexedEnd !== undefined };
+    const known = this.#dictionary?.values ?? Buffer.alloc(0);
+    const all = new Area(kernel, known.length + this.#values.length);
+    all.content.set(known);
+    all.content.set(this.#values.content, known.length);
+    const indices = this.#encodeIndices(kernel, all.address);
+    const values = indices ?? [this.#encodePlain(kernel, all.address + known.length)];
+    return { page: Buffer.concat([...levels, ...values]), isIndexed: indices !== undefined };
   }
 
-  /** Returns where they end. Undefined, with nothing written, if the page is better off without the dictionary. */
-  #writeIndices(kernel: Kernel, values: number, to: number): number | undefined {
+  #encodePlain(kernel: Kernel, values: number): Buffer {
+    this.#extremes.see(kernel, values, values + this.#values.length);
+    if (this.leaf.type.physical !== PHYSICAL.boolean) return this.#values.content;
+    const to = kernel.allocate(this.#valueCount);
+    return kernel.copyOut(to, kernel.call.writeBooleans(values, this.#valueCount, to));
+  }
+
+  /** Their width in bits, and their runs. Undefined if the page is better off without the dictionary. */
+  #encodeIndices(kernel: Kernel, values: number): Buffer[] | undefined {
     const known = this.#dictionary?.count;
     if (known === undefined) return undefined;
     const { call } = kernel;
     const total = known + this.#valueCount;
     const slotBits = bitsFor(total) + 1;
-    const [slots, starts, indices] = [4 << slotBits, 4 * total + 4, 4 * total].map((bytes) => kernel.allocate(bytes));
-    const distinct = kernel.allocate(MAX_DICTIONARY_BYTES);
-    kernel.bytes.fill(0, slots, slots + (4 << slotBits));
-    const table = [slots, slotBits, starts] as const;
+    const slots = new Area(kernel, 4 << slotBits).clear();
+    const starts = new Area(kernel, 4 * total + 4);
+    const [indices, distinct] = [kernel.allocate(4 * total), kernel.allocate(MAX_DICTIONARY_BYTES)];
+    const table = [slots.address, slotBits, starts.address] as const;
     const count = call.indexValues(
       values,
       total,
@@ -242,31 +244,26 @@ export class ChunkWriter {
     );
     if (count === 0) return undefined;
     const distinctEnd = call.distinctEnd.value >>> 0;
-    if (count > known) this.#extremes.see(kernel, kernel.words[starts / 4 + known + 1], distinctEnd);
-    this.#dictionary = { values: Buffer.from(kernel.bytes.subarray(distinct, distinctEnd)), count };
+    if (count > known) this.#extremes.see(kernel, starts.get(4 * (known + 1)), distinctEnd);
+    this.#dictionary = { values: kernel.copyOut(distinct, distinctEnd), count };
     const bits = Math.max(1, bitsFor(count - 1));
-    kernel.bytes[to] = bits;
-    return call.writeRuns(indices + 4 * known, this.#valueCount, 4, bits, to + 1) >>> 0;
+    return [Buffer.of(bits), encodeRuns(kernel, indices + 4 * known, this.#valueCount, 4, bits)];
   }
 
-  async #endDictionary(): Promise<void> {
+  #endDictionary(): void {
     const dictionary = this.#dictionary;
     this.#dictionary = undefined;
     if (!dictionary?.count) return;
     const details = struct({ [DATA_PAGE.entries]: i32(dictionary.count), [DATA_PAGE.encoding]: i32(PLAIN) });
-    const [header, page] = await this.#stored(
-      PAGE.dictionary,
-      { [PAGE_HEADER.dictionary]: details },
-      dictionary.values,
-    );
+    const [header, page] = this.#stored(PAGE.dictionary, { [PAGE_HEADER.dictionary]: details }, dictionary.values);
     this.written.dictionaryBytes = header.length + page.length;
     this.written.encodings.push(RLE_DICTIONARY);
     this.#pages = [header, page, ...this.#pages];
   }
 
   /** The page's header, and then the page. */
-  async #stored(type: number, details: Record<number, Encoded>, page: Buffer): Promise<Uint8Array[]> {
-    const packed = await this.#pack(page);
+  #stored(type: number, details: Record<number, Encoded>, page: Buffer): Uint8Array[] {
+    const packed = this.#pack(page);
     const { bytes: header } = struct({
       [PAGE_HEADER.type]: i32(type),
       [PAGE_HEADER.unpackedBytes]: i32(page.length),
@@ -283,10 +280,17 @@ function bitsFor(largest: number): number {
   return 32 - Math.clz32(largest);
 }
 
-/** Writes them after their length, and returns where they end. */
-function writeLevels(kernel: Kernel, levels: Buffer, most: number, to: number): number {
-  if (most === 0) return to;
-  const end = kernel.call.writeRuns(kernel.store(levels), levels.length, 1, bitsFor(most), to + LENGTH_BYTES) >>> 0;
-  kernel.bytes.writeUInt32LE(end - to - LENGTH_BYTES, to);
-  return end;
+/** In Parquet's run-length encoding: `count` numbers of `size` bytes each, which fit in `bits`. */
+function encodeRuns(kernel: Kernel, numbers: number, count: number, size: number, bits: number): Buffer {
+  const to = kernel.allocate(RUN_BYTES * count + 64);
+  return kernel.copyOut(to, kernel.call.writeRuns(numbers, count, size, bits, to));
+}
+
+/** The size of their runs, and then the runs. A leaf whose highest level is 0 stores none. */
+function encodeLevels(kernel: Kernel, levels: Buffer, most: number): Buffer[] {
+  if (most === 0) return [];
+  const runs = encodeRuns(kernel, kernel.store(levels), levels.length, 1, bitsFor(most));
+  const length = Buffer.alloc(LENGTH_BYTES);
+  length.writeUInt32LE(runs.length);
+  return [length, runs];
 }

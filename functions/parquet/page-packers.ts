@@ -1,12 +1,12 @@
 /* Compresses a page. */
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
-import { withKernel } from '../kernel/kernel.ts';
+import { withKernelNow } from '../kernel/kernel.ts';
 import { MATCH_TABLE_BITS } from '../kernel/parquet-memory-map.ts';
 import type { PageCodecName } from './spec.ts';
 import { varint } from './thrift.ts';
 
 /** Gives new bytes. */
-export type Pack = (page: Buffer) => Promise<Uint8Array> | Uint8Array;
+export type Pack = (page: Buffer) => Uint8Array;
 
 /** The default of 11 is a hundred times slower. */
 const BROTLI_QUALITY = 4;
@@ -16,15 +16,15 @@ const HADOOP_BLOCK_BYTES = 128 * 1024;
 /** The caller supplies zstd, whose library is loaded on demand. */
 export const PACKERS: Record<Exclude<PageCodecName, 'ZSTD'>, Pack> = {
   UNCOMPRESSED: (page) => Buffer.from(page),
-  SNAPPY: async (page) => Buffer.concat([varint(page.length), await packBlock(page, false)]),
+  SNAPPY: (page) => Buffer.concat([varint(page.length), packBlock(page, false)]),
   GZIP: (page) => gzipSync(page),
   BROTLI: (page) => brotliCompressSync(page, { params: { [constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY } }),
   LZ4_RAW: (page) => packBlock(page, true),
-  async LZ4(page) {
+  LZ4(page) {
     const parts: Uint8Array[] = [];
     for (let start = 0; start < page.length; start += HADOOP_BLOCK_BYTES) {
       const part = page.subarray(start, start + HADOOP_BLOCK_BYTES);
-      const [head, block] = [Buffer.alloc(8), await packBlock(part, true)];
+      const [head, block] = [Buffer.alloc(8), packBlock(part, true)];
       head.writeUInt32BE(part.length);
       head.writeUInt32BE(block.length, 4);
       parts.push(head, block);
@@ -33,12 +33,11 @@ export const PACKERS: Record<Exclude<PageCodecName, 'ZSTD'>, Pack> = {
   },
 };
 
-function packBlock(page: Buffer, isLz4: boolean): Promise<Buffer> {
-  return withKernel(undefined, async (kernel) => {
+function packBlock(page: Buffer, isLz4: boolean): Buffer {
+  return withKernelNow((kernel) => {
     const table = kernel.allocate(4 << MATCH_TABLE_BITS);
     const start = kernel.store(page);
     const to = kernel.allocate(Math.ceil((7 * page.length) / 6));
-    const end = kernel.call.packBlock(start, start + page.length, Number(isLz4), table, to) >>> 0;
-    return Buffer.from(kernel.bytes.subarray(to, end));
+    return kernel.copyOut(to, kernel.call.packBlock(start, start + page.length, Number(isLz4), table, to));
   });
 }

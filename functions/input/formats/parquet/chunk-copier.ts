@@ -68,7 +68,7 @@ export async function* copyChunk(
         part = part.subarray(count);
       }
     }
-    if (writer.isFull) await writer.endPage();
+    if (writer.isFull) writer.endPage();
     yield* writer.takePages();
   }
   lease.release();

@@ -112,7 +112,7 @@ class KeptRows {
     const reader = new ChunkReader(this.#file, chunk, this.#space.memory, FETCHED_BYTES);
     const writer = new ChunkWriter(chunk.leaf, chunk.codec, await loadPack(chunk.codec));
     yield* copyChunk(this.#space, reader, rows, writer);
-    await writer.finish();
+    writer.finish();
     yield* writer.takePages();
     this.#footer.addChunk(writer);
   }

@@ -183,7 +183,7 @@ async function writeChunks(
   for (const leaf of leaves) {
     const writer = new ChunkWriter(leaf, 'SNAPPY', PACKERS.SNAPPY);
     for await (const page of fill(writer)) await storePage(page, target);
-    await writer.finish();
+    writer.finish();
     for (const page of writer.takePages()) await storePage(page, target);
     chunks.push(writer.written);
   }

@@ -126,7 +126,7 @@ export class Conversion {
     let [groupRows, groupBytes] = [0, 0];
     const endGroup = async (): Promise<void> => {
       for (const writer of writers) {
-        await writer.finish();
+        writer.finish();
         for (const page of writer.takePages()) await target.flush(page);
       }
       groups.push({ rows: groupRows, chunks: writers.splice(0).map(({ written }) => written) });
@@ -137,7 +137,7 @@ export class Conversion {
         for (const leaf of leaves) writers.push(new ChunkWriter(leaf, 'SNAPPY', PACKERS.SNAPPY));
       for (this.column = 0; this.column < width; this.column++)
         shredders[this.column].addCells(block, this.column, width);
-      for (const writer of writers) if (writer.isFull) await writer.endPage();
+      for (const writer of writers) if (writer.isFull) writer.endPage();
       groupRows += block.rows;
       groupBytes += block.starts[block.rows * width];
       if (groupRows >= GROUP_ROWS || groupBytes >= GROUP_BYTES) await endGroup();
