@@ -35,6 +35,11 @@ export class InputWindow {
     return this.end - this.start;
   }
 
+  /** A view of the bytes from `start` up to an address, which is valid until the next `fill`. */
+  upTo(end: number): Buffer {
+    return this.#kernel.bytes.subarray(this.start, Math.min(end, this.end));
+  }
+
   /** A line end before this is whole: a CR at the very end may yet be followed by LF. */
   get safeEnd(): number {
     return this.isAtEnd ? this.end : Math.max(this.start, this.end - 1);

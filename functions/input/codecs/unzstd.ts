@@ -30,7 +30,7 @@ async function* unpack(source: ByteReader, file: string): AsyncGenerator<Uint8Ar
   const [input, output] = [new Input(kernel, source), new SlidingWindow(kernel)];
   try {
     while (await input.holds(1)) {
-      const frame = unpackFrame(kernel, decoder, kernel.bytes.readUInt32LE(await input.take(4)), output);
+      const frame = unpackFrame(kernel, decoder, output);
       for (let step = frame.next(); !step.done; ) {
         step = frame.next(await input.take(step.value));
         if (output.at > output.given) yield kernel.bytes.subarray(output.given, output.at);

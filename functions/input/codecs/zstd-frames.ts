@@ -15,7 +15,7 @@ const times = (count: number, value: number): number[] => new Array(count).fill(
 const rising = (first: number, last: number): number[] =>
   Array.from({ length: last + 1 - first }, (_, place) => first + place);
 
-/** In the order of `zstd-layout.ts`. The `traits` are the first number, the most log and the predefined log. */
+/** In the order of `zstd-layout.ts`. The `traits` are its FIRST_NUMBER, MOST_LOG and PREDEFINED_LOG. */
 const ALPHABETS = [
   {
     extraBits: [...times(16, 0), 1, 1, 1, 1, 2, 2, 3, 3, 4, ...rising(6, 16)],
@@ -56,17 +56,13 @@ export interface ZstdTarget {
 
 /**
  * Unpacks one frame. It yields how many bytes it needs next, at most a block's, and is then given their address. `decoder`
- * has DECODER_BYTES, and `magic` is the frame's first four bytes.
+ * has DECODER_BYTES.
  */
-export function* unpackFrame(
-  kernel: Kernel,
-  decoder: number,
-  magic: number,
-  target: ZstdTarget,
-): Generator<number, void, number> {
+export function* unpackFrame(kernel: Kernel, decoder: number, target: ZstdTarget): Generator<number, void, number> {
   const { call } = kernel;
   const numberAt = (at: number, bytes: number): number =>
     bytes === 8 ? Number(kernel.bytes.readBigUInt64LE(at)) : bytes && kernel.bytes.readUIntLE(at, bytes);
+  const magic = numberAt(yield 4, 4);
   if (magic >>> 4 === SKIPPABLE_MAGIC >>> 4) {
     for (let left = numberAt(yield 4, 4); left > 0; left -= MAX_BLOCK_BYTES) yield Math.min(left, MAX_BLOCK_BYTES);
     return;
@@ -121,7 +117,7 @@ export function unpackFrames(kernel: Kernel, decoder: number, start: number, end
     return at - bytes;
   };
   while (at < end) {
-    const frame = unpackFrame(kernel, decoder, kernel.bytes.readUInt32LE(take(4)), target);
+    const frame = unpackFrame(kernel, decoder, target);
     for (let step = frame.next(); !step.done; ) step = frame.next(take(step.value));
   }
   if (target.at < target.end) throw new ZstdFault('is cut short');

@@ -45,6 +45,7 @@ export type Finding =
   /** The bytes at hand end too soon. Those from the cursor on are kept, but at another address. */
   | { kind: 'more' };
 
+export const PAST_END = -1;
 export const MORE: Finding = { kind: 'more' };
 
 export class ParseFault extends Error {
@@ -91,6 +92,20 @@ export class Cursor {
     const offset = this.#kernel.bytes.subarray(this.at, this.end).indexOf(LF);
     return offset < 0 ? undefined : this.at + offset;
   }
+
+  lineFeedsBetween(start: number, end: number): number {
+    return lineFeedsIn(this.#kernel.bytes.subarray(start, end));
+  }
+
+  /** PAST_END where the bytes at hand have ended. */
+  byteAt(address: number): number {
+    return address < this.end ? this.#kernel.bytes[address] : PAST_END;
+  }
+
+  /** The text from `start` to `end`, as far as it lies from the cursor on and is at hand. */
+  text(start: number, end: number): string {
+    return this.#kernel.bytes.toString('utf8', Math.max(this.at, start), Math.min(this.end, end));
+  }
 }
 
 export function lineFeedsIn(text: Uint8Array): number {
@@ -122,8 +137,7 @@ export function* parseLines(
   }
 }
 
-/* The table that a parser fills for a batch (see `kernel/parser-memory-map.ts`), its cells, and where its records lie in the file. */
-
+/** The table that a parser fills for a batch (see `kernel/parser-memory-map.ts`), and the cells that are made from it. */
 export class ParsedRows {
   readonly batch: Batch;
   table = 0;
@@ -162,11 +176,23 @@ export class ParsedRows {
     return [this.#kernel.words[at], this.#kernel.words[at + 1]];
   }
 
+  /** Whether the row has nothing, not even null, for the value that lies `offset` bytes into it. */
+  lacks(row: number, offset: number): boolean {
+    return this.#kernel.words[(this.table + row * this.rowBytes + offset) / 4] === 0;
+  }
+
+  /** A view of the row's record from an address within it. */
+  restOf(row: number, from: number): Buffer {
+    return this.#kernel.bytes.subarray(from, this.recordOf(row)[1]);
+  }
+
+  textOf(row: number): string {
+    return this.#kernel.bytes.toString('utf8', ...this.recordOf(row));
+  }
+
   /** The text of each record in the batch. */
   recordTexts(): string[] {
-    return Array.from({ length: this.batch.count }, (_, row) =>
-      this.#kernel.bytes.toString('utf8', ...this.recordOf(row)),
-    );
+    return Array.from({ length: this.batch.count }, (_, row) => this.textOf(row));
   }
 
   /** Has `fill` make the vector kept under `id`. It returns where its writing ends. */
@@ -184,6 +210,7 @@ export class ParsedRows {
   }
 }
 
+/** Where a batch's records lie in their file. One that is alone on its line takes the whole line with it. */
 export class RecordLines implements RecordPlaces {
   /** Where in the file the window's source starts. */
   sourceOffset = 0;

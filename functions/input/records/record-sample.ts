@@ -7,7 +7,6 @@
 import { isAscii } from 'node:buffer';
 import { Kernel } from '../../kernel/kernel.ts';
 import { Region } from '../../kernel/region.ts';
-import { cellText } from '../../kernel/strict-text.ts';
 import type { Sample } from '../codecs/unpack.ts';
 import { spreadOver, type TableSample } from '../table-sample.ts';
 import { Cursor, ParseFault, type RecordFormat, type RecordParser } from './record-parser.ts';
@@ -110,10 +109,9 @@ export class SampleReader<Parser extends RecordParser<never>> {
 
   #load({ bytes, isWhole }: Sample): Cursor {
     const cursor = new Cursor(this.#kernel, 1);
-    cursor.at = this.#text.reserve(bytes.length);
+    cursor.at = this.#text.store(bytes);
     cursor.end = cursor.at + bytes.length;
     cursor.isAtEnd = isWhole;
-    this.#kernel.bytes.set(bytes, cursor.at);
     this.parser.findStops(cursor.at, cursor.end);
     return cursor;
   }
@@ -142,11 +140,8 @@ export class SampleReader<Parser extends RecordParser<never>> {
     const { batch } = this.parser.rows;
     this.read(sample, () => {
       batch.count = Math.min(batch.count, limit - texts.length);
-      const first = makeCells() / 4;
-      const { bytes, words } = this.#kernel;
-      for (let row = 0; row < batch.count; row++) {
-        texts.push(cellText(bytes, words[first + 2 * row], words[first + 2 * row + 1]));
-      }
+      const cells = makeCells();
+      for (let row = 0; row < batch.count; row++) texts.push(this.#kernel.cellText(cells, row));
       return texts.length < limit;
     });
     return texts;

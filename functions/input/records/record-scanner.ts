@@ -9,7 +9,6 @@ import { InputWindow, type TextRange, withTextRange } from '../input-window.ts';
 import {
   Cursor,
   type Finding,
-  lineFeedsIn,
   ParseFault,
   type RecordFormat,
   RecordLines,
@@ -67,7 +66,7 @@ export class RecordScanner<Format extends RecordFormat> implements Scanner<Forma
             if (cursor.end - cursor.at > MOST_HELD_BYTES) throw this.#tooLong(cursor.line);
             await this.#readOn(cursor, range);
             progress?.(Math.min(this.#window.position, range.end));
-          } else stop = await this.#handOn(finding, sink);
+          } else stop = await this.#handOn(finding, cursor, sink);
           if (stop) break;
         }
       } catch (error) {
@@ -101,7 +100,7 @@ export class RecordScanner<Format extends RecordFormat> implements Scanner<Forma
     }
   }
 
-  async #handOn(finding: Exclude<Finding, { kind: 'more' }>, sink: RowSink): Promise<Span['stop']> {
+  async #handOn(finding: Exclude<Finding, { kind: 'more' }>, cursor: Cursor, sink: RowSink): Promise<Span['stop']> {
     if (finding.kind === 'bad') {
       if (finding.end - finding.start > MAX_RECORD_BYTES) throw this.#tooLong(finding.line);
       this.tally.read++;
@@ -111,23 +110,24 @@ export class RecordScanner<Format extends RecordFormat> implements Scanner<Forma
     const { batch } = rows;
     // A batch takes no further record once it is large, so only its last can be long.
     const [start, end] = rows.recordOf(batch.count - 1);
-    if (end - start > MAX_RECORD_BYTES) throw this.#tooLong(finding.line + this.#linesBetween(finding.start, start));
+    if (end - start > MAX_RECORD_BYTES)
+      throw this.#tooLong(finding.line + cursor.lineFeedsBetween(finding.start, start));
     this.tally.read += batch.count;
     this.#places.takesWholeLines = !finding.isInArray;
-    batch.lineOf = (row) => finding.line + this.#linesBetween(finding.start, rows.recordOf(row)[0]);
+    batch.lineOf = (row) => finding.line + cursor.lineFeedsBetween(finding.start, rows.recordOf(row)[0]);
     await sink.consume(batch);
-    return batch.causes.size > 0 ? this.#reject(this.#takeRejected(finding), sink) : undefined;
+    return batch.causes.size > 0 ? this.#reject(this.#takeRejected(finding, cursor), sink) : undefined;
   }
 
   /** The rows that the sink rejected, in order. */
-  #takeRejected(first: { start: number; line: number }): BadRow[] {
+  #takeRejected(first: { start: number; line: number }, cursor: Cursor): BadRow[] {
     const { rows } = this.#parser;
     const causes = [...rows.batch.causes].sort(([a], [b]) => a - b);
     rows.batch.causes.clear();
     let before = first;
     return causes.map(([row, cause]) => {
       const [start, end] = rows.recordOf(row);
-      before = { start, line: before.line + this.#linesBetween(before.start, start) };
+      before = { start, line: before.line + cursor.lineFeedsBetween(before.start, start) };
       return { ...before, end, cause };
     });
   }
@@ -135,15 +135,11 @@ export class RecordScanner<Format extends RecordFormat> implements Scanner<Forma
   async #reject(rows: BadRow[], sink: RowSink): Promise<Span['stop']> {
     this.tally.bad += rows.length;
     for (const { start, end, line, cause } of rows) {
-      const { bytes } = this.#kernel;
-      const text = Buffer.from(bytes.subarray(start, bytes[end - 1] === CR ? end - 1 : end));
+      const record = this.#kernel.copyOut(start, end);
+      const text = record.at(-1) === CR ? record.subarray(0, -1) : record;
       if (!(await sink.reject({ line, cause, text }))) return { line };
     }
     return undefined;
-  }
-
-  #linesBetween(start: number, end: number): number {
-    return lineFeedsIn(this.#kernel.bytes.subarray(start, end));
   }
 
   #tooLong(line: number): ParseFault {

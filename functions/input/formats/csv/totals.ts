@@ -58,14 +58,13 @@ export function kindOfRest(rest: Buffer, endsFile: boolean, format: TableFormat)
   return hasFootnotes || hasHeader ? 'footnotes' : 'nothing';
 }
 
-/** The start of the last row from `start` to `end`, if it has a total's label. */
-export function lastLabelledRow(bytes: Buffer, start: number, end: number, format: TableFormat): number | undefined {
-  const text = bytes.subarray(start, end);
+/** The start of the text's last row, if it has a total's label. */
+export function lastLabelledRow(text: Buffer, format: TableFormat): number | undefined {
   if (!mayEndInLabel(text)) return undefined;
   const line = lastRowLine(text, true, format);
   const record = new RecordReader(text, format);
   const isTotal = record.read(line, text.length, true) === 'record' && totalsLabelColumn(record) !== undefined;
-  return isTotal ? start + line : undefined;
+  return isTotal ? line : undefined;
 }
 
 /** This runs at the end of every batch, where a native search is far cheaper than reading records. */

@@ -3,8 +3,10 @@
  * has a hole, which is an empty cell where every other row has a value, or, in a run's first file, a sum of three digits.
  * Few rows look odd, so no scan keeps sums. The task that meets such a row reads the file once more to add it up.
  */
+
 import Big from 'big.js';
 import { type ValueColumn, ValueVector } from '../../../batch/vectors.ts';
+import { Area } from '../../../kernel/area.ts';
 import { withKernelNow } from '../../../kernel/kernel.ts';
 import { WINDOW_BYTES } from '../../../kernel/memory-map.ts';
 import { GIB, KIB, MAX_RECORD_BYTES, SAMPLE_BYTES } from '../../../limits.ts';
@@ -216,22 +218,23 @@ function addRoughly(
   return withKernelNow((kernel) => {
     const reader = new BatchReader(kernel);
     const values = new ValueVector(kernel);
-    const start = kernel.store(data);
-    const end = start + data.length + 1;
-    // The last row may lack its line end. Whatever is allocated has spare bytes after it.
-    kernel.bytes.set([LF, 0], end - 1);
-    const totals = columns.map(() => kernel.store(new Uint8Array(8 * ROUGH_FIELDS)));
-    let at = start;
+    const text = new Area(kernel, data.length + 2);
+    text.content.set(data);
+    // The last row may lack its line end.
+    text.content.set([LF, 0], data.length);
+    const totals = columns.map(() => new Area(kernel, 8 * ROUGH_FIELDS).clear());
+    const end = text.address + data.length + 1;
+    let at = text.address;
     while (at < end) {
       const next = reader.read(format, at, Math.min(end, at + WINDOW_BYTES)).end;
       if (next === at) break;
       at = next;
       for (const [index, column] of columns.entries()) {
         values.read(reader.batch, column);
-        kernel.call.addRoughly(reader.batch.count, values.address, totals[index]);
+        kernel.call.addRoughly(reader.batch.count, values.address, totals[index].address);
       }
     }
-    const sums = totals.map((total) => [...new Float64Array(kernel.bytes.buffer, total, ROUGH_FIELDS)]);
+    const sums = totals.map(({ content }) => [...new Float64Array(content.buffer, content.byteOffset, ROUGH_FIELDS)]);
     return { sums, hasAllRows: at >= end };
   });
 }

@@ -5,7 +5,6 @@ import type { Column } from '../../../batch/column.ts';
 import { WHOLE_RECORD } from '../../../batch/projection.ts';
 import { toFailure } from '../../../errors.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
-import { CELL_BYTES, MARKS } from '../../../kernel/memory-map.ts';
 import { BACK_TO_BACK, JSON_SLOT_BYTES, ONE_A_LINE } from '../../../kernel/parser-memory-map.ts';
 import { Region } from '../../../kernel/region.ts';
 import { quoteCell } from '../../../kernel/strict-text.ts';
@@ -18,7 +17,6 @@ import type { Span } from '../../input-format.ts';
 import { BOM } from '../../records/open-records.ts';
 import {
   type Cursor,
-  lineFeedsIn,
   ParsedRows,
   ParseFault,
   type ParserUse,
@@ -29,20 +27,19 @@ import {
 import { type JsonFormat, type JsonLayout, MAX_MEMBERS } from './format.ts';
 import {
   checkDepth,
+  hasBomAt,
   isJsonSpace,
   JsonStream,
   lastFault,
   NOT_AN_OBJECT,
   NOT_JSON,
   OPEN_OBJECT,
-  startsWithBom,
 } from './json-stream.ts';
 import { PathTree } from './path-tree.ts';
 
-/* What a batch's records hold besides the columns in use: the host's side of `kernel/assembly/json/paths.ts`. */
-
 const ENDS_BARE_VALUE = Buffer.from(',]}');
 
+/** What a batch's records hold besides the columns in use: the host's side of `kernel/assembly/json/paths.ts`. */
 class JsonRecords implements Records {
   repeatsMember = false;
   readonly #kernel: Kernel;
@@ -54,32 +51,32 @@ class JsonRecords implements Records {
   }
 
   textOf(row: number): string {
-    return this.#kernel.bytes.toString('utf8', ...this.#rows.recordOf(row));
+    return this.#rows.textOf(row);
   }
 
   valuesNamedLike(name: string): ReturnType<Records['valuesNamedLike']> {
-    const [kernel, { batch, table, rowBytes }] = [this.#kernel, this.#rows];
-    // Each value that is found takes eight bytes, and its name's quote and colon take two of the text.
+    const [kernel, rows] = [this.#kernel, this.#rows];
+    const { batch, table, rowBytes } = rows;
+    // Each value that is found takes eight bytes, its row and its address. Its name's quote and colon take two of the text.
     const list = kernel.scratch.reserve(4 * batch.textBytes + 4 * name.length);
     const sought = list + 4 * batch.textBytes;
-    const soughtEnd = sought + kernel.bytes.write(name, sought);
+    const soughtEnd = sought + kernel.writeText(name, sought);
     const length = kernel.call.findNamedValues(batch.count, table, rowBytes, sought, soughtEnd, list);
-    const { words } = kernel;
-    return Array.from({ length }, (_, place) => ({
-      row: words[list / 4 + 2 * place],
-      ...this.#valueAt(words[list / 4 + 2 * place + 1]),
-    }));
+    const found = kernel.scratch.head(8 * length);
+    return Array.from({ length }, (_, place) => {
+      const row = found.readUInt32LE(8 * place);
+      return { row, ...firstValueOf(rows.restOf(row, found.readUInt32LE(8 * place + 4))) };
+    });
   }
+}
 
-  #valueAt(start: number): ReturnType<typeof scalarOf> {
-    const { bytes } = this.#kernel;
-    let end = start + 1;
-    if (bytes[start] === QUOTE) {
-      while (bytes[end] !== QUOTE) end += bytes[end] === BACKSLASH ? 2 : 1;
-      end++;
-    } else while (bytes[end] > SPACE && bytes[end] !== QUOTE && !ENDS_BARE_VALUE.includes(bytes[end])) end++;
-    return scalarOf(bytes.toString('utf8', start, end));
-  }
+function firstValueOf(json: Buffer): ReturnType<typeof scalarOf> {
+  let end = 1;
+  if (json[0] === QUOTE) {
+    while (json[end] !== QUOTE) end += json[end] === BACKSLASH ? 2 : 1;
+    end++;
+  } else while (json[end] > SPACE && json[end] !== QUOTE && !ENDS_BARE_VALUE.includes(json[end])) end++;
+  return scalarOf(json.toString('utf8', 0, end));
 }
 
 /** An escape has at most six bytes for each that it stands for. */
@@ -133,8 +130,7 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
     this.#nameRoom.reserve(MOST_BYTES_ESCAPED * this.#tree.longestName);
     this.rows.layOut((1 + columns.length) * JSON_SLOT_BYTES);
-    const flags = this.#seenFlags.reserve(1 + columns.length);
-    this.#kernel.bytes.fill(0, flags, flags + 1 + columns.length);
+    this.#seenFlags.store(new Uint8Array(1 + columns.length));
     this.#storeStandIns(columns.filter((column) => format.standIns?.[column] !== undefined));
   }
 
@@ -157,9 +153,7 @@ export class JsonParser implements RecordParser<JsonFormat> {
 
   /** The selected rows whose records have no value, not even null, for the slot. */
   #rowsLacking(slot: number): Uint32Array {
-    const { batch, table, rowBytes } = this.rows;
-    const { words } = this.#kernel;
-    return batch.selectedRows().filter((row) => words[(table + row * rowBytes + slot * JSON_SLOT_BYTES) / 4] === 0);
+    return this.rows.batch.selectedRows().filter((row) => this.rows.lacks(row, slot * JSON_SLOT_BYTES));
   }
 
   findStops(start: number, end: number): void {
@@ -179,7 +173,7 @@ export class JsonParser implements RecordParser<JsonFormat> {
 
   /** In which letter cases this file has had the column's path, as flags: see SEEN_AS_SPELLED. */
   seen(column: number): number {
-    return this.#kernel.bytes[this.#seenFlags.address + (this.#slots.get(column) as number)];
+    return this.#seenFlags.head(1 + this.#slots.size)[this.#slots.get(column) as number];
   }
 
   notes(): Pick<Span, 'absent'> {
@@ -196,10 +190,11 @@ export class JsonParser implements RecordParser<JsonFormat> {
       storedAs: 'json',
       cells: () => this.#makeVector(column, false),
       markNulls: () => {
-        const { call, bytes } = this.#kernel;
-        const unmarked = this.#standIns.has(slot) ? this.#rowsLacking(slot).filter((row) => !bytes[MARKS + row]) : [];
-        call.markJsonNulls(batch.count, table, rowBytes, slot * JSON_SLOT_BYTES);
-        for (const row of unmarked) bytes[MARKS + row] = 0;
+        const kernel = this.#kernel;
+        // A record that lacks the member has its stand-in, which is not null.
+        const unmarked = this.#standIns.has(slot) ? this.#rowsLacking(slot).filter((row) => !kernel.isMarked(row)) : [];
+        kernel.call.markJsonNulls(batch.count, table, rowBytes, slot * JSON_SLOT_BYTES);
+        for (const row of unmarked) kernel.setMark(row, false);
       },
     };
   }
@@ -222,8 +217,7 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
     if (asJson && this.#use.keepsBytes) this.#spellBackslashes(vector);
     const standIn = this.#standIns.get(slot)?.[Number(asJson)];
-    if (standIn)
-      for (const row of this.#rowsLacking(slot)) this.#kernel.words.set(standIn, (vector + row * CELL_BYTES) / 4);
+    if (standIn) for (const row of this.#rowsLacking(slot)) this.#kernel.pointCell(vector, row, ...standIn);
     return vector;
   }
 
@@ -233,11 +227,10 @@ export class JsonParser implements RecordParser<JsonFormat> {
     this.rows.writeText((start) => {
       let to = start;
       for (const row of this.rows.batch.selectedRows()) {
-        const cell = (vector + row * CELL_BYTES) / 4;
-        const bytes = kernel.bytes.subarray(kernel.words[cell], kernel.words[cell + 1]);
+        const bytes = kernel.cellContent(vector, row);
         if (!bytes.includes(BACKSLASH)) continue;
         const length = kernel.writeText(withBackslashesSpelled(bytes.toString()), to);
-        kernel.words.set([to, to + length], cell);
+        kernel.pointCell(vector, row, to, to + length);
         to += length;
       }
       return to;
@@ -264,9 +257,8 @@ export class JsonParser implements RecordParser<JsonFormat> {
   }
 
   #otherMembers(cursor: Cursor, select: ColumnRef[]): ParseFault {
-    const { bytes, call } = this.#kernel;
-    const [start, end] = this.rows.recordOf(call.rowWithOtherMember.value);
-    const line = cursor.line + lineFeedsIn(bytes.subarray(cursor.at, start));
+    const row = this.#kernel.call.rowWithOtherMember.value;
+    const line = cursor.line + cursor.lineFeedsBetween(cursor.at, this.rows.recordOf(row)[0]);
     const { paths, anyCase, ownWidth = 0 } = this.#layout;
     const advice = 'Name each column that you want in "select".';
     if (ownWidth >= MAX_MEMBERS) {
@@ -276,7 +268,7 @@ export class JsonParser implements RecordParser<JsonFormat> {
         message: `with this record, the input passes ${limit}. ${advice}`,
       });
     }
-    const others = Object.keys(JSON.parse(bytes.toString('utf8', start, end))).filter(
+    const others = Object.keys(JSON.parse(this.rows.textOf(row))).filter(
       (member) => !paths.includes(member) && !anyCase.some((column) => columnKey(paths[column]) === columnKey(member)),
     );
     const problem = 'this record has a member that the first records lack, so "*" has no column for it.';
@@ -292,36 +284,35 @@ export class JsonParser implements RecordParser<JsonFormat> {
     const { line } = cursor;
     const words = this.#faultInLine(cursor, lineEnd);
     if (words) return yield { kind: 'bad', start: cursor.at, end: lineEnd, line, cause: { code: 'malformed', words } };
-    for (cursor.at = this.#skipSpace(cursor.at, lineEnd); cursor.at < lineEnd; ) {
+    for (cursor.at = skipSpace(cursor, cursor.at, lineEnd); cursor.at < lineEnd; ) {
       const start = cursor.at;
       this.#readRecords(cursor, BACK_TO_BACK, Math.min(cursor.batchLimit, lineEnd));
       yield { kind: 'rows', start, line };
-      cursor.at = this.#skipSpace(cursor.at, lineEnd);
+      cursor.at = skipSpace(cursor, cursor.at, lineEnd);
     }
   }
 
   #faultInLine(cursor: Cursor, lineEnd: number): string | undefined {
-    const { call, bytes } = this.#kernel;
-    const first = this.#skipSpace(cursor.at, lineEnd);
-    for (let at = first; at < lineEnd; at = this.#skipSpace(call.parsedEnd.value >>> 0, lineEnd)) {
+    const { call } = this.#kernel;
+    const first = skipSpace(cursor, cursor.at, lineEnd);
+    for (let at = first; at < lineEnd; at = skipSpace(cursor, call.parsedEnd.value >>> 0, lineEnd)) {
       if (!call.passJsonValue(at, 0)) {
         const fault = lastFault(this.#kernel, cursor);
         return fault.cause === NOT_JSON ? `${NOT_JSON} at byte ${fault.at - cursor.at + 1}` : fault.cause;
       }
-      if (bytes[at] === OPEN_OBJECT) continue;
-      const isAlone = at === first && this.#skipSpace(call.parsedEnd.value >>> 0, lineEnd) === lineEnd;
+      if (cursor.byteAt(at) === OPEN_OBJECT) continue;
+      const isAlone = at === first && skipSpace(cursor, call.parsedEnd.value >>> 0, lineEnd) === lineEnd;
       return isAlone ? NOT_AN_OBJECT : NOT_JSON;
     }
     return undefined;
   }
+}
 
-  #skipSpace(from: number, end: number): number {
-    const { bytes } = this.#kernel;
-    let at = from;
-    while (at < end && (isJsonSpace(bytes[at]) || startsWithBom(bytes, at)))
-      at += bytes[at] === BOM[0] ? BOM.length : 1;
-    return at;
-  }
+function skipSpace(cursor: Cursor, from: number, end: number): number {
+  let at = from;
+  while (at < end && (isJsonSpace(cursor.byteAt(at)) || hasBomAt(cursor, at)))
+    at += hasBomAt(cursor, at) ? BOM.length : 1;
+  return at;
 }
 
 /** For a result that takes `\xNN` for a byte, as one does whose first file is Parquet. */

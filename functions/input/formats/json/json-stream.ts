@@ -13,13 +13,14 @@ import {
 import { CR, LF, QUOTE, SPACE } from '../../../values/text.ts';
 import type { RowSink } from '../../input-format.ts';
 import { BOM } from '../../records/open-records.ts';
-import { type Cursor, lineFeedsIn, MORE, ParseFault, type Parsing } from '../../records/record-parser.ts';
+import { type Cursor, MORE, PAST_END, ParseFault, type Parsing } from '../../records/record-parser.ts';
 import type { JsonLayout } from './format.ts';
 import { itemAt } from './path-tree.ts';
 
 const [TAB, COMMA, COLON, OPEN_ARRAY, CLOSE_ARRAY, CLOSE_OBJECT, LOWER_N] = Buffer.from('\t,:[]}n');
 export const OPEN_OBJECT = 0x7b;
-const END = -1;
+/** If the bytes at hand end within a token, the kernel reports the fault at most this far before their end. */
+const LONGEST_CUT_TOKEN = 8;
 const DATA_MESSAGE = '{"messageType":"DATA_MESSAGE"';
 
 /** Has the kernel read records from the cursor on, the last starting before `limit`. Returns how many. */
@@ -30,8 +31,8 @@ export function isJsonSpace(byte: number): boolean {
 }
 
 /** Files that were joined end to end may each have had a byte order mark. */
-export function startsWithBom(bytes: Buffer, at: number): boolean {
-  return bytes[at] === BOM[0] && BOM.equals(bytes.subarray(at, at + BOM.length));
+export function hasBomAt(cursor: Cursor, at: number): boolean {
+  return cursor.byteAt(at) === BOM[0] && cursor.byteAt(at + 1) === BOM[1] && cursor.byteAt(at + 2) === BOM[2];
 }
 
 export class JsonStream {
@@ -57,8 +58,8 @@ export class JsonStream {
 
   *parse(): Parsing {
     const { envelope } = this.#layout;
-    for (let byte = yield* this.#peek(); byte !== END; byte = yield* this.#peek()) {
-      if (startsWithBom(this.#kernel.bytes, this.#cursor.at)) this.#cursor.at += BOM.length;
+    for (let byte = yield* this.#peek(); byte !== PAST_END; byte = yield* this.#peek()) {
+      if (hasBomAt(this.#cursor, this.#cursor.at)) this.#cursor.at += BOM.length;
       else if (envelope === undefined) yield* byte === OPEN_ARRAY ? this.#recordArray() : this.#records(BACK_TO_BACK);
       else if (byte !== OPEN_ARRAY || itemAt(envelope, 0)) yield* this.#envelope(envelope);
       else yield* this.#elements(CLOSE_ARRAY, () => this.#envelope(envelope));
@@ -75,12 +76,7 @@ export class JsonStream {
 
   *#isControlMessage(): Parsing<boolean> {
     const cursor = this.#cursor;
-    const head = this.#kernel.bytes.toString(
-      'latin1',
-      cursor.at,
-      Math.min(cursor.end, cursor.at + DATA_MESSAGE.length),
-    );
-    if (head === DATA_MESSAGE) return false;
+    if (cursor.text(cursor.at, cursor.at + DATA_MESSAGE.length) === DATA_MESSAGE) return false;
     yield* this.#checkValue();
     return JSON.parse(this.#checkedText())?.messageType === 'CONTROL_MESSAGE';
   }
@@ -129,9 +125,9 @@ export class JsonStream {
 
   *#records(between: number): Parsing {
     const cursor = this.#cursor;
-    if (this.#kernel.bytes[cursor.at] !== OPEN_OBJECT) {
+    if (cursor.byteAt(cursor.at) !== OPEN_OBJECT) {
       yield* this.#checkValue();
-      throw streamFault(this.#kernel, cursor, { at: cursor.at, cause: NOT_AN_OBJECT });
+      throw streamFault(cursor, { at: cursor.at, cause: NOT_AN_OBJECT });
     }
     for (;;) {
       const { at: start, line } = cursor;
@@ -143,7 +139,7 @@ export class JsonStream {
   }
 
   *#memberName(): Parsing<string> {
-    if (this.#kernel.bytes[this.#cursor.at] !== QUOTE) throw this.#notJson();
+    if (this.#cursor.byteAt(this.#cursor.at) !== QUOTE) throw this.#notJson();
     yield* this.#checkValue();
     const name = JSON.parse(this.#checkedText());
     this.#cursor.followKernel();
@@ -172,12 +168,13 @@ export class JsonStream {
   }
 
   #checkedText(): string {
-    return this.#kernel.bytes.toString('utf8', this.#cursor.at, this.#kernel.call.parsedEnd.value >>> 0);
+    return this.#cursor.text(this.#cursor.at, this.#kernel.call.parsedEnd.value >>> 0);
   }
 
   *#readOnOrFail(): Parsing {
     const [kernel, cursor] = [this.#kernel, this.#cursor];
-    if (!mayBeCutOff(kernel, cursor)) throw streamFault(kernel, cursor, lastFault(kernel, cursor));
+    const mayBeCutOff = !cursor.isAtEnd && kernel.call.jsonFaultAt.value >>> 0 > cursor.end - LONGEST_CUT_TOKEN;
+    if (!mayBeCutOff) throw streamFault(cursor, lastFault(kernel, cursor));
     yield MORE;
   }
 
@@ -192,21 +189,16 @@ export class JsonStream {
   *#peek(): Parsing<number> {
     const cursor = this.#cursor;
     for (;;) {
-      const { bytes } = this.#kernel;
-      while (cursor.at < cursor.end && isJsonSpace(bytes[cursor.at])) if (bytes[cursor.at++] === LF) cursor.line++;
-      if (cursor.isAtEnd) return cursor.at < cursor.end ? bytes[cursor.at] : END;
-      if (cursor.at + BOM.length <= cursor.end) return bytes[cursor.at];
+      while (isJsonSpace(cursor.byteAt(cursor.at))) if (cursor.byteAt(cursor.at++) === LF) cursor.line++;
+      if (cursor.isAtEnd || cursor.at + BOM.length <= cursor.end) return cursor.byteAt(cursor.at);
       yield MORE;
     }
   }
 
   #notJson(): ParseFault {
-    return streamFault(this.#kernel, this.#cursor, { at: this.#cursor.at, cause: NOT_JSON });
+    return streamFault(this.#cursor, { at: this.#cursor.at, cause: NOT_JSON });
   }
 }
-
-/** A token that the end of the bytes at hand cuts off is refused at most this far before it. */
-const LONGEST_CUT_TOKEN = 8;
 
 export interface JsonFault {
   at: number;
@@ -216,10 +208,6 @@ export interface JsonFault {
 
 export const NOT_AN_OBJECT = 'is not a JSON object';
 export const NOT_JSON = 'is not valid JSON';
-
-export function mayBeCutOff(kernel: Kernel, { end, isAtEnd }: Cursor): boolean {
-  return !isAtEnd && kernel.call.jsonFaultAt.value >>> 0 > end - LONGEST_CUT_TOKEN;
-}
 
 /** If the value at the cursor was refused for its depth, that fails the run, whatever follows. */
 export function checkDepth(kernel: Kernel, cursor: Cursor): void {
@@ -238,12 +226,12 @@ export function lastFault(kernel: Kernel, cursor: Cursor): JsonFault {
 }
 
 /** Outside JSON Lines nothing shows where the next record starts, so any fault fails the run. */
-export function streamFault(kernel: Kernel, cursor: Cursor, { at, cause }: JsonFault): ParseFault {
-  const line = cursor.line + lineFeedsIn(kernel.bytes.subarray(cursor.at, at));
+function streamFault(cursor: Cursor, { at, cause }: JsonFault): ParseFault {
+  const line = cursor.line + cursor.lineFeedsBetween(cursor.at, at);
   if (at >= cursor.end) {
     return new ParseFault(line, { name: 'BadInput', message: 'the file ends in the middle of its JSON.' });
   }
-  const excerpt = kernel.bytes.toString('utf8', Math.max(cursor.at, at - 100), Math.min(cursor.end, at + 40));
+  const excerpt = cursor.text(at - 100, at + 40);
   const message = `this ${cause}. Only in JSON Lines can a bad record be set aside, so mend the file.`;
   return new ParseFault(line, { name: 'BadInput', message, excerpt });
 }

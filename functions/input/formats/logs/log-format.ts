@@ -129,7 +129,7 @@ export class LogParser implements RecordParser<LogFormat> {
       kind,
       followedBy.reduceRight((rest, next) => 4 * rest + next, 0),
     ]);
-    this.#fieldList = kernel.store(new Uint8Array(Uint32Array.from(packed).buffer));
+    this.#fieldList = kernel.storeNumbers(packed);
     this.#bitmaps = new Region(kernel);
     this.rows = new ParsedRows(kernel);
     this.rows.layOut((1 + this.#fields.length) * CELL_BYTES);

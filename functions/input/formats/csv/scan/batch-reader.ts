@@ -17,9 +17,7 @@ import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
 import { Suspects } from './suspects.ts';
 
-/* Rewrites a record of any dialect as a row of strict text. */
-
-/** Writes the row's cells and an LF at `start`, and returns where they end. */
+/** Writes a record of any dialect at `start`, as a row of strict text with an LF, and returns where that ends. */
 function writeStrictRow(record: RecordReader, format: TableFormat, target: Buffer, start: number): number {
   let at = start;
   if (record.isStrict && record.cellCount === format.width) {
@@ -118,7 +116,7 @@ export class BatchReader {
     const isJudged = quick !== undefined && this.#dropRepeats(format, start, quick.end);
     const stretch = isJudged ? quick : this.readPlainly(format, start, limit, false);
     const isAscii = isJudged && this.#kernel.call.sawNonAscii.value === 0;
-    if (isAscii || isUtf8(this.#kernel.bytes.subarray(start, stretch.end))) return stretch;
+    if (isAscii || isUtf8(this.bytesRead(start, stretch.end))) return stretch;
     return this.read(format, start, this.#firstLineNotUtf8(start));
   }
 
@@ -159,8 +157,8 @@ export class BatchReader {
     const mostPadding = format.pads ? Math.max(format.width, MOST_PADDING_BYTES) : 0;
     const room = 3 * length + 2 * mostPadding + 16;
     const strictStart = this.#strictText.reserve(room);
-    const target = this.#kernel.bytes.subarray(strictStart, strictStart + room);
-    const record = new RecordReader(this.#kernel.bytes.subarray(start, limit + 1), format);
+    const target = this.#strictText.head(room);
+    const record = new RecordReader(this.bytesRead(start, limit + 1), format);
     const origins: number[] = [];
     const ends: number[] = [];
     const setAside: SetAside = { malformed: [], repeats: [], comments: [] };
@@ -199,6 +197,11 @@ export class BatchReader {
     return { end: start + at, otherHeader };
   }
 
+  /** A view of a stretch of the input, as it was before any rewriting. */
+  bytesRead(start: number, end: number): Buffer {
+    return this.#kernel.bytes.subarray(start, end);
+  }
+
   /** The records that were no rows, and the rows rejected since, in input order. */
   takeBadRecords(): BadRecord[] {
     const { causes } = this.batch;
@@ -212,7 +215,7 @@ export class BatchReader {
   #needsPlainScanner(format: TableFormat, start: number, limit: number): boolean {
     const { joinsSpaces, doubtsSpaces, unseenDelimiters, backslash, quote } = format;
     if (joinsSpaces || !(backslash || doubtsSpaces || unseenDelimiters)) return joinsSpaces === true;
-    const bytes = this.#kernel.bytes.subarray(start, limit);
+    const bytes = this.bytesRead(start, limit);
     if (unseenDelimiters?.some((unseen) => bytes.includes(unseen.charCodeAt(0)))) return true;
     if (doubtsSpaces && /(?:^|[ \r\n]) /.test(bytes.toString('latin1'))) return true;
     if (!backslash) return false;
@@ -256,7 +259,7 @@ export class BatchReader {
   #dropRepeats(format: TableFormat, start: number, end: number): boolean {
     const suspects = this.#suspects.among(this.batch.count);
     if (suspects.length === 0) return true;
-    const record = new RecordReader(this.#kernel.bytes.subarray(start, end), format);
+    const record = new RecordReader(this.bytesRead(start, end), format);
     const repeats = new Set<number>();
     for (const row of suspects) {
       record.read(this.originOf(row) - start, end - start, true);

@@ -77,7 +77,7 @@ export class Delivery {
   showNonRows(kind: 'comment' | 'total', starts: number[], start: number, end: number, lineEnds: number): void {
     const { kernel } = this.#reader.batch;
     if (!this.#sink.takeNonRow || starts.length === 0) return;
-    const record = new RecordReader(Buffer.from(kernel.bytes.subarray(start, end)), {
+    const record = new RecordReader(kernel.copyOut(start, end), {
       ...this.#format,
       hashLines: undefined,
     });
@@ -105,14 +105,15 @@ export class Delivery {
     // Where files that each end in a total were joined, such a total stands just above a repeat of the header.
     const { batch, setAside, originOf } = this.#reader;
     const totals = new Set(
-      setAside.repeats.map((end) => lastLabelledRow(batch.kernel.bytes, start, end, this.#format)),
+      setAside.repeats.map((end) => lastLabelledRow(this.#reader.bytesRead(start, end), this.#format)),
     );
-    for (const row of batch.selectedRows()) if (totals.has(originOf(row))) batch.doubts.set(row, CAUSES.innerTotals);
+    for (const row of batch.selectedRows())
+      if (totals.has(originOf(row) - start)) batch.doubts.set(row, CAUSES.innerTotals);
   }
 
   async #reject(records: BadRecord[], start: number, end: number, firstLine: number): Promise<void> {
     const { kernel, tally } = this.#reader.batch;
-    const reader = new RecordReader(Buffer.from(kernel.bytes.subarray(start, end)), this.#format);
+    const reader = new RecordReader(kernel.copyOut(start, end), this.#format);
     let line = firstLine;
     let counted = start;
     for (const { address, cause } of records) {

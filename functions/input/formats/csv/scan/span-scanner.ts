@@ -96,10 +96,7 @@ export class SpanScanner {
     this.#delivery = new Delivery(this.#reader, range.format, sink, this.#span);
     if (from === 'quotes') await this.#skipOpenRecord();
     if (range.format.summed) {
-      const bytes = this.#nearbyRoom.subarray(
-        0,
-        this.#kernel.bytes.copy(this.#nearbyRoom, 0, window.start, window.end),
-      );
+      const bytes = this.#nearbyRoom.subarray(0, window.upTo(window.end).copy(this.#nearbyRoom));
       this.#nearby = { bytes, isWhole: !range.startsMidFile && window.isAtEnd && bytes.length === window.size };
     }
     await this.#scanRecords();
@@ -127,8 +124,8 @@ export class SpanScanner {
     const read = reader.read(format, window.start, limit);
     // Only what follows can show whether a total at the batch's end is that of a joined file, so it is read alone.
     const mayBeJoined = format.totalsRow !== false && format.top?.names !== undefined;
-    const total = mayBeJoined ? lastLabelledRow(this.#kernel.bytes, window.start, read.end, format) : undefined;
-    const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, total);
+    const total = mayBeJoined ? lastLabelledRow(window.upTo(read.end), format) : undefined;
+    const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, window.start + total);
     if (end === window.start) return this.#scanOneRecord();
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
@@ -156,7 +153,7 @@ export class SpanScanner {
     if (firstSumAt >= position) return Math.min(lastFilled, start + firstSumAt - position);
     const isFarFromEnd = Number.isFinite(this.#range.end) && this.#rangeEnd - this.#window.end > FOOT_BYTES;
     if (format.totalsRow === false || isFarFromEnd || lastFilled === start) return lastFilled;
-    return start + lastRowLine(this.#kernel.bytes.subarray(start, lastFilled + 1), isAtEnd, format);
+    return start + lastRowLine(this.#window.upTo(lastFilled + 1), isAtEnd, format);
   }
 
   async #seekLineStart(): Promise<boolean> {
@@ -178,7 +175,7 @@ export class SpanScanner {
     const { format } = this.#range;
     const limit = Math.min(safeEnd, start + GUESS_BYTES);
     if (!(format.quote || format.backslash) || this.#reader.readStrict(format, start, limit)) return 'record';
-    return guessState(this.#kernel.bytes.subarray(start, limit), format);
+    return guessState(this.#window.upTo(limit), format);
   }
 
   /** Passes over the rest of a record that an earlier range owns. */
@@ -209,8 +206,9 @@ export class SpanScanner {
     const mayBeFirstSum = position === this.#firstSumAt;
     const mayBeLastSum = mayBeTotal && summed && (totalsRow || looksOdd(record, this.#nearby.bytes, format));
     const texts = mayBeFirstSum || mayBeLastSum ? record.texts() : [];
+    // Looking beyond the record may move the window on.
     const held = this.#heldRecord.reserve(end);
-    this.#kernel.bytes.copyWithin(held, window.start, window.start + end);
+    window.upTo(window.start + end).copy(this.#heldRecord.head(end));
     this.#advance(window.start + next, 'quotes');
 
     const start = this.#range.offset + position;
@@ -262,10 +260,7 @@ export class SpanScanner {
     if (!(await this.#skipBlankLines(true))) return 'nothing';
     const footLeft = (): number => position + FOOT_BYTES - window.position;
     while (!window.isAtEnd && window.size <= footLeft()) await window.fill();
-    const rest = this.#kernel.bytes.subarray(
-      window.start,
-      window.start + Math.max(0, Math.min(window.size, footLeft())),
-    );
+    const rest = window.upTo(window.start + Math.max(0, footLeft()));
     return kindOfRest(rest, window.size <= footLeft(), this.#range.format);
   }
 
@@ -275,7 +270,7 @@ export class SpanScanner {
     for (;;) {
       const isTooLong = window.safeEnd - window.start > MAX_RECORD_BYTES;
       const length = isTooLong ? MAX_RECORD_BYTES + 1 : window.safeEnd - window.start;
-      const record = new RecordReader(this.#kernel.bytes.subarray(window.start, window.end), this.#range.format);
+      const record = new RecordReader(window.upTo(window.end), this.#range.format);
       const outcome = record.read(0, length, window.isAtEnd && !isTooLong, insideQuotes);
       if (outcome === 'record') return record;
       const spanEnd = insideQuotes ? window.lineStartAfter(this.#rangeEnd - 1, window.start + length) : undefined;

@@ -1,4 +1,5 @@
 /* Has the kernel pick out the records that need a closer look, so that the others cost next to nothing. */
+import { Area } from '../../../../kernel/area.ts';
 import type { Kernel } from '../../../../kernel/kernel.ts';
 import {
   PAIR_MASK,
@@ -22,14 +23,14 @@ const BOM = '\ufeff';
 export class Suspects {
   readonly #kernel: Kernel;
   readonly #profile: Region;
-  readonly #list: number;
+  readonly #list: Area;
   #format!: TableFormat;
   #profiled = '';
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
     this.#profile = new Region(kernel);
-    this.#list = kernel.allocate(2 * 4 * ROW_CAPACITY);
+    this.#list = new Area(kernel, 2 * 4 * ROW_CAPACITY);
   }
 
   open(format: TableFormat): void {
@@ -39,9 +40,7 @@ export class Suspects {
     const profiled = JSON.stringify([format.top, format.hashLines, format.delimiter, format.width]);
     if (profiled === this.#profiled) return;
     this.#profiled = profiled;
-    const profile = profileOf(format);
-    const address = this.#profile.reserve(profile.length);
-    this.#kernel.bytes.set(profile, address);
+    this.#profile.store(profileOf(format));
   }
 
   /** The address of a table of first two bytes. While the kernel indexes rows, it lists those that start so, for `among`. */
@@ -53,9 +52,10 @@ export class Suspects {
   among(count: number): Uint32Array {
     const { call } = this.#kernel;
     const { doubtsQuotes, width } = this.#format;
-    let found = call.findRepeatsAndComments(this.#profile.address, this.#list);
-    if (doubtsQuotes) found += call.findJoinedRows(count, delimiterByte(this.#format), width, this.#list + 4 * found);
-    return this.#kernel.words.subarray(this.#list / 4, this.#list / 4 + found);
+    let found = call.findRepeatsAndComments(this.#profile.address, this.#list.address);
+    if (doubtsQuotes)
+      found += call.findJoinedRows(count, delimiterByte(this.#format), width, this.#list.address + 4 * found);
+    return this.#list.numbers.subarray(0, found);
   }
 
   /** `origin` is the address of the reader's bytes. */
