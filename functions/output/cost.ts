@@ -1,5 +1,5 @@
 /*
- * What a run costs and how long it takes on the stack: one model for dry runs, summaries and the docs.
+ * What a run costs on the stack: one model for dry runs, summaries and the docs.
  * Prices are us-east-1 list prices, with no free tier. Storage and logs are left out.
  */
 import { CONVERTED_PART_BYTES, DEFAULT_MAX_CONCURRENCY, GIB, MIB, REQUESTS_AT_ONCE } from '../limits.ts';
@@ -47,14 +47,9 @@ const READING_USD: Record<string, { gb: number; get: number }> = {
   GLACIER_IR: { gb: 0.03, get: 0.01 / 1000 },
 };
 
-/** Assumed. */
-const TASKS_STARTED_PER_SECOND = 100;
-
 /** What S3 takes on one prefix. It scales past that too slowly to help a run, whose files are taken to share a prefix. */
 const GETS_PER_SECOND = 5500;
 const PUTS_PER_SECOND = 3500;
-/** A task that finds no function free tries again after this long on average, and a few times sooner at first. */
-const THROTTLED = { waitSeconds: 30, earlyRetries: 4 };
 
 const KEYS_PER_LIST = 1000;
 const UPLOAD_PART_BYTES = 8 * MIB;
@@ -129,21 +124,20 @@ export interface Usage {
   measured?: { mapSeconds: number; otherSeconds: number };
 }
 
-/** A run has up to `concurrency` tasks going, of which the account lets `functions` run while the rest try again. */
-export function estimateCost(usage: Usage, concurrency = DEFAULT_MAX_CONCURRENCY, functions = concurrency): Cost {
+/** `concurrency` is how many tasks run at once. */
+export function estimateCost(usage: Usage, concurrency = DEFAULT_MAX_CONCURRENCY): Cost {
   const { files, keySetBytes, partialBytes, mapMemoryMb, readingFees = STANDARD_FEES, retries = NO_RETRIES } = usage;
-  const passes = usage.rewritesInput ? 2 : 1;
+  const scans = usage.rewritesInput ? 2 : 1;
   const merge = (usage.merge ?? []).reduce(addUsage, NO_MERGE);
   const { stages: keyStages, loading } = keyStagesOf(usage);
   const sorting = keyStages.reduce(addUsage, loading);
   const converting = convertStageOf(usage);
-  const inputReads = passes + (usage.sortedKeys ? 1 : 0);
-  const tasks = passes * usage.tasks + merge.tasks + sorting.tasks + converting.tasks;
+  const inputReads = scans + (usage.sortedKeys ? 1 : 0);
+  const tasks = scans * usage.tasks + merge.tasks + sorting.tasks + converting.tasks;
   const loops = merge.passes + sorting.passes + converting.passes + (usage.extraRounds ?? 0);
-  const stages = stagesOf(usage);
   // A function is paid for while it waits for S3 to take its requests.
-  const [scanning, ...later] = stages.map((stage) =>
-    Math.max(stage.seconds, Math.min(stage.tasks, functions) * stage.leastSeconds),
+  const [scanning, ...later] = stagesOf(usage).map((stage) =>
+    Math.max(stage.seconds, Math.min(stage.tasks, concurrency) * stage.leastSeconds),
   );
   const mapSeconds = (usage.measured?.mapSeconds ?? scanning) + sumOf(later, (seconds) => seconds) + retries.mapSeconds;
   const otherSeconds = (usage.measured?.otherSeconds ?? planAndReduceSeconds(usage)) + retries.otherSeconds;
@@ -162,9 +156,8 @@ export function estimateCost(usage: Usage, concurrency = DEFAULT_MAX_CONCURRENCY
     (inputReads * inputGets(usage) + cutFiles(usage)) * readingFees.getUsd +
     (puts + lists) * USD.putOrList;
 
-  const repeats = retries.count + sumOf(stages, (stage) => throttledRetries(stage, concurrency, functions));
   const transitions =
-    (FIXED.transitions + loops * TRANSITIONS_PER_PASS + tasks * TRANSITIONS_PER_TASK + repeats) * USD.transition;
+    (FIXED.transitions + loops * TRANSITIONS_PER_PASS + tasks * TRANSITIONS_PER_TASK + retries.count) * USD.transition;
   const bytesRead = inputReads * usage.inputBytes + (usage.keyFileBytes ?? 0);
   const parts = {
     lambdaUsd: toMillionths(lambda),
@@ -176,12 +169,7 @@ export function estimateCost(usage: Usage, concurrency = DEFAULT_MAX_CONCURRENCY
   return { totalUsd: toMillionths(Object.values(parts).reduce((sum, usd) => sum + usd)), ...parts };
 }
 
-/** From the start of Plan to the end of Reduce. `concurrency` and `functions` are as for `estimateCost`. */
-export function estimateWallSeconds(usage: Usage, concurrency: number, functions = concurrency): number {
-  return planAndReduceSeconds(usage) + sumOf(stagesOf(usage), (stage) => wallSeconds(stage, concurrency, functions));
-}
-
-interface StageModel {
+export interface StageModel {
   tasks: number;
   /** Of all its tasks together, if S3 took any rate of requests. */
   seconds: number;
@@ -234,25 +222,6 @@ function mirrorPuts({ rewritesInput, inputBytes, files }: Usage): number {
   return rewritesInput ? files + Math.floor(inputBytes / UPLOAD_PART_BYTES) : 0;
 }
 
-/** With tasks of equal size, in waves. */
-function wallSeconds({ tasks, seconds, leastSeconds }: StageModel, concurrency: number, functions: number): number {
-  if (tasks === 0) return 0;
-  const taskSeconds = seconds / tasks;
-  const inWaves = Math.max(Math.ceil(tasks / functions) * taskSeconds, leastSeconds);
-  const toStart = (count: number): number => count / TASKS_STARTED_PER_SECOND;
-  // The last throttled tasks come back some time after functions are free for them.
-  const lateness = Math.min(tasks, concurrency) > functions ? Math.min(THROTTLED.waitSeconds, inWaves) : 0;
-  return Math.max(toStart(Math.min(tasks, functions)) + inWaves, toStart(tasks) + taskSeconds) + lateness;
-}
-
-/** Each is a state transition. The number of tasks that wait is steady until the last has begun, and then falls evenly. */
-function throttledRetries(stage: StageModel, concurrency: number, functions: number): number {
-  const waiting = Math.min(stage.tasks, concurrency) - functions;
-  if (waiting <= 0) return 0;
-  const waitedSeconds = waiting * (1 - waiting / (2 * stage.tasks)) * wallSeconds(stage, concurrency, functions);
-  return waiting * THROTTLED.earlyRetries + waitedSeconds / THROTTLED.waitSeconds;
-}
-
 /** Of all its tasks together. Each is taken to start cold and fetch the key set. */
 function scanSeconds(usage: Usage): number {
   const { inputBytes, tasks, keySetBytes, partialBytes, mapMemoryMb } = usage;
@@ -268,7 +237,7 @@ function scanSeconds(usage: Usage): number {
 }
 
 /** Without a Merge stage, every partial is taken to pass through Reduce. */
-function planAndReduceSeconds(usage: Usage): number {
+export function planAndReduceSeconds(usage: Usage): number {
   const { files, tasks, keySetBytes, partialBytes, convertedBytes = 0 } = usage;
   const converting =
     convertedBytes > CONVERTED_PART_BYTES ? 0 : convertSeconds(convertedBytes, PLAN_AND_REDUCE_MEMORY_MB);

@@ -1,4 +1,4 @@
-/* The cost model's part for the stages that only large jobs have. */
+/* The cost model's figures for how fast a function works, and its part for the stages that only large jobs have. */
 import { BLOCK_BYTES, HASH_BYTES } from '../kernel/key-layout.ts';
 import { ENTRY_HEADER_BYTES } from '../kernel/memory-map.ts';
 import { MIB, REQUESTS_AT_ONCE } from '../limits.ts';
@@ -6,8 +6,6 @@ import { FAN_IN } from '../sort/merge.ts';
 import { fenceDistanceFor } from '../sort/segments.ts';
 import { mergeTaskCount, paysToGather } from '../sort/sharing.ts';
 import { rangeCountFor } from '../storage/storage.ts';
-
-/* How fast a function works, in the cost model. */
 
 /** Lambda's published limits. */
 const NETWORK_BYTES_PER_SECOND = 78e6;
@@ -38,6 +36,7 @@ const PLANNED_BYTES_PER_SECOND = 100e9;
 /** Assumed: 96 copies at once, each as fast as AWS says that one connection is. */
 const COPIED_BYTES_PER_SECOND = 96 * 85e6;
 
+/** What a stage took, or would take. The stages before a scan and the convert stage are counted as a merge is. */
 export interface MergeUsage {
   passes: number;
   tasks: number;
@@ -75,6 +74,7 @@ export function reduceSecondsAround(passes: MergeUsage[]): number {
   return planningSeconds(passes) + (passes.at(-1)?.writtenBytes ?? 0) / COPIED_BYTES_PER_SECOND;
 }
 
+/** Reduce's time to read each pass's fences and divide the next one's work. */
 export function planningSeconds(passes: MergeUsage[]): number {
   return passes.reduce((sum, { writtenBytes }) => sum + 1 + writtenBytes / PLANNED_BYTES_PER_SECOND, 0);
 }
@@ -139,7 +139,7 @@ export interface KeyLoad {
   candidates?: number;
 }
 
-export function candidateBytesOf({ probes, candidates = probes, keyBytes }: KeyLoad): number {
+function candidateBytesOf({ probes, candidates = probes, keyBytes }: KeyLoad): number {
   return candidates * (ENTRY_HEADER_BYTES + BLOCK_BYTES + keyBytes);
 }
 

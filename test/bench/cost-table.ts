@@ -1,10 +1,12 @@
 /* The cost model's figures. Nothing here is measured on AWS. */
+
 import { chooseSplitBytes, Splitter } from '../../functions/engine/planning/divide-input.ts';
 import { rangeRequestsFor } from '../../functions/engine/run-cost.ts';
 import { DEFAULT_MAP_MEMORY_MB, DEFAULT_MAX_CONCURRENCY } from '../../functions/limits.ts';
-import { estimateCost, estimateWallSeconds, stagesOf, type Usage } from '../../functions/output/cost.ts';
+import { estimateCost, stagesOf, type Usage } from '../../functions/output/cost.ts';
 import { modelMerge, reduceSecondsAround } from '../../functions/output/stage-costs.ts';
 import { against, printHeader, printRow } from './measure.ts';
+import { estimateThrottledCost, estimateWallSeconds } from './run-time-model.ts';
 
 const TB = 1e12;
 const ATHENA_USD_PER_TB = 5;
@@ -57,7 +59,7 @@ for (const row of [
     memoryMb = DEFAULT_MAP_MEMORY_MB,
   } = row;
   const usage = scanOf(bytes, concurrency, memoryMb, row.files);
-  const { lambdaUsd, s3RequestsUsd, transitionsUsd, totalUsd } = estimateCost(usage, concurrency, functions);
+  const { lambdaUsd, s3RequestsUsd, transitionsUsd, totalUsd } = estimateThrottledCost(usage, concurrency, functions);
   // Athena's user pays for its requests to S3 too, which are left out of its column.
   const amounts = [lambdaUsd, s3RequestsUsd, transitionsUsd, totalUsd, (ATHENA_USD_PER_TB * bytes) / TB];
   const target = row.targetUsd ? against(`$${row.targetUsd}`, totalUsd <= row.targetUsd) : (row.goal ?? '');

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { RETRY_WAITS } from '../../functions/handlers/names.ts';
-import { estimateCost, estimateWallSeconds, readingFeesOf } from '../../functions/output/cost.ts';
+import { estimateCost, readingFeesOf } from '../../functions/output/cost.ts';
 import { modelMerge } from '../../functions/output/stage-costs.ts';
 import { rangeCountFor } from '../../functions/storage/storage.ts';
+import { estimateThrottledCost, estimateWallSeconds } from '../bench/run-time-model.ts';
 import { diceFor } from '../support/dice.ts';
 
 const GIB = 2 ** 30;
@@ -40,7 +41,7 @@ test.each([466, 100])('with 10 functions for %i tasks, the time and the retries 
       retries++;
     }
   }
-  const addedUsd = estimateCost(usage, 100, 10).transitionsUsd - estimateCost(usage, 10).transitionsUsd;
+  const addedUsd = estimateThrottledCost(usage, 100, 10).transitionsUsd - estimateCost(usage, 10).transitionsUsd;
   expect(Math.abs(addedUsd / 0.000025 / retries - 1)).toBeLessThan(0.15);
   expect(Math.abs(estimateWallSeconds(usage, 100, 10) / Math.max(...freeAt) - 1)).toBeLessThan(0.15);
 });
