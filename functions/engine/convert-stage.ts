@@ -8,11 +8,12 @@ import type { Run } from './run.ts';
 import {
   attemptPrefix,
   loadReceipts,
-  loadTaskList,
+  loadWork,
   type Stage,
   type StageRef,
   saveReceipt,
   saveTaskList,
+  stageOf,
   type TaskFunction,
 } from './stage.ts';
 import { loadPlan, type RunPlan } from './work-files.ts';
@@ -41,19 +42,18 @@ export async function convert(
   }
   if (!Array.isArray(next)) return next;
   const work = next.map((each) => [written.file, each]);
-  const { taskList, tasks } = await saveTaskList(storage, attemptPrefix(run, 'convert'), work);
-  await storage.put(`${taskList.location}-rows`, JSON.stringify(written));
-  const stage = { name: 'convert', round: finished.round, taskList, taskCount: tasks.length } as const;
-  return { status: 'map', stage, tasks, maxConcurrency: plan.capacity.concurrency, bytes: written.file.bytes };
+  const list = await saveTaskList(storage, attemptPrefix(run, 'convert'), work);
+  await storage.put(`${list.taskList.location}-rows`, JSON.stringify(written));
+  return stageOf({ name: 'convert', round: finished.round }, list, plan.capacity, written.file.bytes);
 }
 
 export const runConvertTask: TaskFunction = async (storage, run, stage, task, onBytes) => {
   const plan = await loadPlan(storage, run);
-  const [{ work }] = await loadTaskList<[rows: PinnedFile, work: unknown]>(storage, stage.taskList, task);
-  const context = { storage, rows: work[0], shape: plan.shape };
+  const [rows, work] = await loadWork<[PinnedFile, unknown]>(storage, stage, task);
+  const context = { storage, rows, shape: plan.shape };
   const scratch = `${attemptPrefix(run, `convert-${task.task}`)}part`;
-  await saveReceipt(storage, stage, task, await (await converterOf(plan)).runTask(context, work[1], scratch));
-  const bytes = Math.round(context.rows.bytes / stage.taskCount);
+  await saveReceipt(storage, stage, task, await (await converterOf(plan)).runTask(context, work, scratch));
+  const bytes = Math.round(rows.bytes / stage.taskCount);
   onBytes?.(bytes);
   return { bytes, rows: 0 };
 };

@@ -1,12 +1,12 @@
 import { claimOutput } from '../output/claim.ts';
 import type { Job } from '../schema/job.ts';
-import type { PinnedFile, Storage } from '../storage/storage.ts';
+import type { Storage } from '../storage/storage.ts';
 import { failPhase } from './ending/outcome.ts';
 import { withSurvey } from './planning/survey.ts';
 import type { DryRun, PlanRequest } from './run.ts';
 import { bytesToRead, refuseOverCost } from './run-cost.ts';
-import { attemptPrefix, type Stage, saveTaskList, type TaskRef } from './stage.ts';
-import { loadFirstPlan, loadTasks, type RunPlan, savePlan } from './work-files.ts';
+import { attemptPrefix, loadTaskList, type Stage, saveTaskList, stageOf } from './stage.ts';
+import { loadFirstPlan, type RunPlan, savePlan } from './work-files.ts';
 
 /**
  * Claims the output folder, pins and samples the input, builds the key set, and divides the work into tasks.
@@ -53,27 +53,16 @@ export async function plan(storage: Storage, job: Job, request: PlanRequest): Pr
       }
       return tasks;
     });
-    const { taskList, tasks: refs } = await saveTaskList(storage, prefix, tasks);
-    const planned = { ...draft, taskList, plannedAt: Date.now() };
+    const scan = await saveTaskList(storage, prefix, tasks);
+    const planned = { ...draft, taskList: scan.taskList, plannedAt: Date.now() };
     const isFirst = await savePlan(storage, run, planned);
     // If another attempt at Plan stored its plan first, that is the one to follow.
-    return await firstStage(storage, isFirst ? planned : await loadFirstPlan(storage, run), isFirst ? refs : undefined);
+    const { taskList, keysToSort, ...first } = isFirst ? planned : await loadFirstPlan(storage, run);
+    const list = isFirst && !keysToSort ? scan : await loadTaskList(storage, keysToSort?.taskList ?? taskList);
+    const bytes = keysToSort?.summary.bytes ?? bytesToRead(first);
+    return stageOf({ name: keysToSort ? 'keys' : 'scan', round: 1 }, list, first.capacity, bytes);
   } catch (error) {
     const { completeFixes } = await import('./complete-fixes.ts');
     return failPhase(storage, run, completeFixes(error, job), { plan: draft });
   }
-}
-
-/** `scanTasks` spares reading the plan's task list. */
-async function firstStage(
-  storage: Storage,
-  plan: RunPlan & { taskList: PinnedFile },
-  scanTasks?: TaskRef[],
-): Promise<Stage> {
-  const { keysToSort, capacity } = plan;
-  const { taskList } = keysToSort ?? plan;
-  const tasks = (!keysToSort && scanTasks) || (await loadTasks(storage, taskList)).map(({ ref }) => ref);
-  const stage = { name: keysToSort ? 'keys' : 'scan', round: 1, taskList, taskCount: tasks.length } as const;
-  const bytes = keysToSort ? keysToSort.summary.bytes : bytesToRead(plan);
-  return { status: 'map', stage, tasks, maxConcurrency: capacity.concurrency, bytes };
 }

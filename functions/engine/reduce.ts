@@ -12,9 +12,9 @@ import type { Storage } from '../storage/storage.ts';
 import { failPhase, type RunSoFar, recordSuccess } from './ending/outcome.ts';
 import { writeResult } from './ending/write-result.ts';
 import type { Run, Success } from './run.ts';
-import { gatherAttempts, repairRound, type TaskAttempt } from './scan/receipts.ts';
+import { gatherAttempts, type TaskAttempt } from './scan/receipts.ts';
 import { isKeyStage, type Stage, type StageRef } from './stage.ts';
-import { loadPlan, loadTasks, MAX_SCAN_WARNINGS, type RunPlan } from './work-files.ts';
+import { loadPlan, MAX_SCAN_WARNINGS, type RunPlan } from './work-files.ts';
 
 /**
  * Follows every stage. It asks for a repair round if a task misread its start. Otherwise it judges the input, and then
@@ -22,19 +22,17 @@ import { loadPlan, loadTasks, MAX_SCAN_WARNINGS, type RunPlan } from './work-fil
  */
 export async function reduce(storage: Storage, run: Run, finished: StageRef): Promise<Stage | Success> {
   if (isKeyStage(finished)) return (await import('./sorted-keys/course.ts')).nextKeyStage(storage, run, finished);
-  const { round } = finished;
   const reduceStartedAt = Date.now();
   const plan = await loadPlan(storage, run);
-  const tasks = await loadTasks(storage, plan.taskList);
-  const attempts = await gatherAttempts(storage, run, tasks, round);
-  const { proven, repairs } = attempts;
-  if (repairs.length > 0) return repairRound(finished, tasks, repairs, plan.capacity);
+  const attempts = await gatherAttempts(storage, run, finished, plan);
+  if ('stage' in attempts) return attempts;
+  const { proven } = attempts;
 
   const judging = proven.some(({ tally, rejects }) => tally.bad > 0 || rejects)
     ? await import('./scan/bad-rows.ts')
     : undefined;
   const badRows = (await judging?.firstBadRows(storage, proven)) ?? [];
-  const progress: RunSoFar = { plan, scan: { attempts, tasks: tasks.length, rounds: round, reduceStartedAt, badRows } };
+  const progress: RunSoFar = { plan, scan: { attempts, rounds: finished.round, reduceStartedAt, badRows } };
   try {
     plan.warnings.push(...[...new Set(proven.flatMap(({ warnings }) => warnings))].slice(0, MAX_SCAN_WARNINGS));
     judging?.checkBadRows(plan.job, proven, badRows);
@@ -48,19 +46,11 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
     const { job } = plan;
     const written = await writeResult(storage, run, plan, proven, finished);
     if ('stage' in written) return written;
-    const { file, rows, ranking, head, files, fileLines } = written;
+    const { file, head, files } = written;
     progress.merge = { measured: written.usage, resultBytes: file.bytes, convertedBytes: written.convertedBytes };
     plan.warnings.push(...(await warningsOfNoRows(plan, proven)));
     const { name } = splitResult(file.location);
-    const summary = await recordSuccess(storage, run, progress, {
-      name,
-      rows,
-      bytes: file.bytes,
-      head,
-      ranking,
-      files,
-      fileLines,
-    });
+    const summary = await recordSuccess(storage, run, progress, { ...written, name, bytes: file.bytes });
     return {
       status: 'succeeded',
       result: run.output + name,
@@ -80,7 +70,7 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
   }
 }
 
-/** A job that writes its files again cannot take back a row that it should have dropped, so for it they are a question. */
+/** For a mirror, near misses are a question and not a warning: it cannot take back a row that it should have dropped. */
 async function warningsOfNearMisses({ job, keys, rewrite }: RunPlan, proven: TaskAttempt[]): Promise<string[]> {
   if (!keys || proven.every(({ nearMisses }) => !nearMisses?.rows)) return [];
   const { joinNearMisses, judgeNearMisses } = await import('../keys/near-misses.ts');

@@ -11,10 +11,12 @@ import {
   attemptPrefix,
   loadReceipts,
   loadTaskList,
+  loadWork,
   type Stage,
   type StageRef,
   saveReceipt,
   saveTaskList,
+  stageOf,
   type TaskFunction,
 } from './stage.ts';
 import { loadPlan, type PlannedRewrite, type RunPlan } from './work-files.ts';
@@ -28,17 +30,16 @@ export async function rewrite(
   finished: StageRef,
 ): Promise<Stage | Rewritten> {
   const [rewriter, context] = await rewriterOf(storage, run, plan);
-  const files = (await loadTaskList(storage, (plan.rewrite as PlannedRewrite).files)).map(({ work }) => work);
+  const { work: files } = await loadTaskList(storage, (plan.rewrite as PlannedRewrite).files);
   if (finished.name === 'rewrite')
     return rewriter.finish(context, files, proven, await loadReceipts(storage, finished));
   const work = await rewriter.divide(context, files, proven);
-  const { taskList, tasks } = await saveTaskList(storage, attemptPrefix(run, 'rewrite'), work);
-  const stage = { name: 'rewrite', round: finished.round, taskList, taskCount: tasks.length } as const;
-  return { status: 'map', stage, tasks, maxConcurrency: plan.capacity.concurrency, bytes: plan.inputBytes };
+  const list = await saveTaskList(storage, attemptPrefix(run, 'rewrite'), work);
+  return stageOf({ name: 'rewrite', round: finished.round }, list, plan.capacity, plan.inputBytes);
 }
 
 export const runRewriteTask: TaskFunction = async (storage, run, stage, task, onBytes) => {
-  const [plan, [{ work }]] = await Promise.all([loadPlan(storage, run), loadTaskList(storage, stage.taskList, task)]);
+  const [plan, work] = await Promise.all([loadPlan(storage, run), loadWork(storage, stage, task)]);
   const [rewriter, context] = await rewriterOf(storage, run, plan);
   let bytes = 0;
   const receipt = await rewriter.runTask(context, work, attemptPrefix(run, `rewrite-${task.task}`), (more) => {

@@ -10,7 +10,7 @@ import { BufferedFile } from '../sort/output-buffer.ts';
 import { readJson, readRange } from '../storage/reading.ts';
 import type { PinnedFile, Storage } from '../storage/storage.ts';
 import type { MergePass } from './merge/pass.ts';
-import type { Run } from './run.ts';
+import type { Capacity, Run } from './run.ts';
 
 /** Each has its function in `run-task.ts`. */
 export type StageName = KeyStageName | 'scan' | 'rescan' | 'merge' | 'convert' | 'rewrite';
@@ -56,6 +56,21 @@ export interface Stage {
   bytes: number;
 }
 
+export interface TaskList {
+  taskList: PinnedFile;
+  tasks: TaskRef[];
+}
+
+export function stageOf(
+  ref: Omit<StageRef, 'taskList' | 'taskCount'>,
+  { taskList, tasks }: TaskList,
+  { concurrency }: Capacity,
+  bytes: number,
+): Stage {
+  const stage = { ...ref, taskList, taskCount: tasks.length };
+  return { status: 'map', stage, tasks, maxConcurrency: concurrency, bytes };
+}
+
 /** A task may run twice, even both at once. `onBytes` is told of its progress, and may throw to stop it. */
 export type TaskFunction = (
   storage: Storage,
@@ -81,11 +96,7 @@ export function attemptPrefix(run: Run, name: string): string {
 }
 
 /** `work` has what each task needs to know, as plain data. */
-export async function saveTaskList(
-  storage: Storage,
-  prefix: string,
-  work: unknown[],
-): Promise<{ taskList: PinnedFile; tasks: TaskRef[] }> {
+export async function saveTaskList(storage: Storage, prefix: string, work: unknown[]): Promise<TaskList> {
   // Written as it is made, since a million files make a list of several hundred megabytes.
   const file = new BufferedFile(storage, `${prefix}tasks.jsonl`);
   const tasks: TaskRef[] = [];
@@ -100,29 +111,22 @@ export async function saveTaskList(
   return { taskList, tasks };
 }
 
-/** One task, or all. */
-export async function loadTaskList<Work>(
-  storage: Storage,
-  taskList: PinnedFile,
-  only?: TaskRef,
-): Promise<{ ref: TaskRef; work: Work }[]> {
-  const [start, end] = only?.at ?? [0, taskList.bytes];
-  const bytes = await readRange(storage, taskList, start, end);
-  const tasks: { ref: TaskRef; work: Work }[] = [];
+/** What `saveTaskList` returned, and the `work` that it was given. */
+export async function loadTaskList<Work>(storage: Storage, taskList: PinnedFile): Promise<TaskList & { work: Work[] }> {
+  const bytes = await readRange(storage, taskList, 0, taskList.bytes);
+  const [tasks, work]: [TaskRef[], Work[]] = [[], []];
   for (let at = 0; at < bytes.length; ) {
     const next = bytes.indexOf('\n', at) + 1;
-    tasks.push({
-      ref: only ?? { task: tasks.length, at: [at, next] },
-      work: JSON.parse(bytes.toString('utf8', at, next)),
-    });
+    tasks.push({ task: tasks.length, at: [at, next] });
+    work.push(JSON.parse(bytes.toString('utf8', at, next)));
     at = next;
   }
-  return tasks;
+  return { taskList, tasks, work };
 }
 
-/** All that `saveTaskList` was given. */
-export async function loadWork<Work>(storage: Storage, taskList: PinnedFile): Promise<Work[]> {
-  return (await loadTaskList<Work>(storage, taskList)).map(({ work }) => work);
+/** One task's line of the list. */
+export async function loadWork<Work>(storage: Storage, { taskList }: StageRef, { at }: TaskRef): Promise<Work> {
+  return JSON.parse((await readRange(storage, taskList, ...at)).toString());
 }
 
 /** For the stages that scan no file, whose tasks have one receipt each. Write it last. */

@@ -25,7 +25,7 @@ import type { Place } from '../storage/locations.ts';
 import { readJson } from '../storage/reading.ts';
 import { FileArchived, type PinnedFile, type Storage } from '../storage/storage.ts';
 import type { Capacity, Run } from './run.ts';
-import { loadTaskList, type TaskRef } from './stage.ts';
+import type { TaskRef } from './stage.ts';
 
 /** What is known of a run. Plan fills it in step by step, so that a failure can report all found so far. */
 export interface RunPlan {
@@ -96,11 +96,6 @@ export interface Piece extends Input {
   cut?: Cut & { binding: Binding };
   /** In a rescan, the starts of the only rows to take, in order. They have passed the filters already. */
   rows?: number[];
-}
-
-export interface Task<Part = Piece> {
-  ref: TaskRef;
-  pieces: Part[];
 }
 
 /** How a task that scans files ended. If it starts mid-file, its line numbers count from its span's start. */
@@ -179,7 +174,7 @@ export function savePlan(storage: Storage, run: Run, plan: RunPlan): Promise<boo
   return storage.putIf(`${run.work}plan.json`, JSON.stringify(plan), undefined);
 }
 
-/** Every attempt at this stores a plan that is as good as any other's. */
+/** The plan that follows the Match stage. A second attempt may replace it, as that stores one just as good. */
 export async function saveMatchedPlan(storage: Storage, run: Run, plan: RunPlan): Promise<void> {
   await storage.put(`${run.work}matched-plan.json`, JSON.stringify(plan));
 }
@@ -190,7 +185,7 @@ export function findPlan(storage: Storage, run: Run): Promise<RunPlan | undefine
 
 type StoredPlan = RunPlan & { taskList: PinnedFile };
 
-/** As Plan stored it. */
+/** The plan as Plan stored it, before any sorting of keys. */
 export async function loadFirstPlan(storage: Storage, run: Run): Promise<StoredPlan> {
   return required(await findPlan(storage, run), run);
 }
@@ -204,15 +199,6 @@ export async function loadPlan(storage: Storage, run: Run): Promise<StoredPlan> 
 function required(plan: RunPlan | undefined, run: Run): StoredPlan {
   if (!plan?.taskList) throw new Error(`The plan in ${run.work} is gone. Start a new run.`);
   return { ...plan, taskList: plan.taskList };
-}
-
-/** One of the scan's tasks, or all. */
-export async function loadTasks<Part = Piece>(
-  storage: Storage,
-  list: PinnedFile,
-  only?: TaskRef,
-): Promise<Task<Part>[]> {
-  return (await loadTaskList<Part[]>(storage, list, only)).map(({ ref, work }) => ({ ref, pieces: work }));
 }
 
 /** Past `maxBadRows` a run is sure to fail. It notes this many more, so that its error can usually give their number. */

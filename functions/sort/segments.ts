@@ -22,14 +22,29 @@ export interface TaskOutput {
   stretches: Stretch[];
 }
 
+/** A new file that holds nothing but segments. */
+export class SegmentFile implements TaskOutput {
+  readonly file: BufferedFile;
+  readonly stretches: Stretch[] = [];
+
+  constructor(storage: Storage, location: string) {
+    this.file = new BufferedFile(storage, location);
+  }
+
+  /** Runs `write`, and returns the segments that it wrote. No file is made if there are none. */
+  async complete(write: () => Promise<void>): Promise<Segment[]> {
+    return segmentsOf(await this.file.complete(write, 'ifNotEmpty'), this.stretches);
+  }
+}
+
 /** Lets `write` put segments in a new file, and returns them. */
-export async function writeSegments(
+export function writeSegments(
   storage: Storage,
   location: string,
   write: (output: TaskOutput) => Promise<void>,
 ): Promise<Segment[]> {
-  const output: TaskOutput = { file: new BufferedFile(storage, location), stretches: [] };
-  return segmentsOf(await output.file.complete(() => write(output), 'ifNotEmpty'), output.stretches);
+  const output = new SegmentFile(storage, location);
+  return output.complete(() => write(output));
 }
 
 /** A merge task reads from the fence before its range, so closer fences waste less, and make receipts longer. */

@@ -73,10 +73,10 @@ export async function measureLargeJoin(measure, sortedBytes: number): Promise<vo
     s3.set(location, JSON.stringify({ ...receipt, stretches, matchedRows: 0 }));
   }
   const finishWith = async (state, receiptFor) => {
-    const tasks = await loadTaskList(storage, state.stage.taskList);
-    for (const { ref, work } of tasks)
-      await saveReceipt(storage, state.stage, ref, { ...receiptFor(work), usage: NO_MERGE });
-    return tasks.map(({ work }) => work.segments);
+    const { tasks, work } = await loadTaskList(storage, state.stage.taskList);
+    for (const ref of tasks)
+      await saveReceipt(storage, state.stage, ref, { ...receiptFor(work[ref.task]), usage: NO_MERGE });
+    return work.map(({ segments }) => segments);
   };
 
   const size = `${(sortedBytes / 1e12).toFixed(0)} TB`;

@@ -92,8 +92,8 @@ export async function measureBillions(measure, keys: number): Promise<void> {
   const reduceAfter = ({ stage }) =>
     measure(`Reduce, after ${stage.name}, ${count(keys)} keys and rows`, s3, 'reduce', { run, stage });
   const scanWith = async ({ stage }, receipts: string, imagined) => {
-    const tasks = await loadTaskList(storage, stage.taskList);
-    for (const { ref } of tasks) {
+    const { tasks } = await loadTaskList(storage, stage.taskList);
+    for (const ref of tasks) {
       await runTask(storage, run, stage, ref);
       const location = run.work + receipts + attemptName(ref);
       s3.set(location, JSON.stringify({ ...JSON.parse(`${s3.content(location)}`), ...imagined(keys / tasks.length) }));
@@ -101,8 +101,9 @@ export async function measureBillions(measure, keys: number): Promise<void> {
     return reduceAfter({ stage });
   };
   const mergeWith = async ({ stage }, imagined) => {
-    for (const { ref, work } of await loadTaskList(storage, stage.taskList)) {
-      await saveReceipt(storage, stage, ref, { ...imagined(work), usage: NO_MERGE });
+    const { tasks, work } = await loadTaskList(storage, stage.taskList);
+    for (const ref of tasks) {
+      await saveReceipt(storage, stage, ref, { ...imagined(work[ref.task]), usage: NO_MERGE });
     }
     return reduceAfter({ stage });
   };

@@ -15,10 +15,9 @@ import { finalCost, type WorkDone } from '../run-cost.ts';
 import type { Attempts, TaskAttempt } from '../scan/receipts.ts';
 import { findPlan } from '../work-files.ts';
 
-/* Builds a run's summary and report from as much as is known of it. */
-
+/** As much as is known of a run, from which its summary and report are made. */
 export interface RunSoFar extends WorkDone {
-  scan?: { attempts: Attempts; tasks: number; rounds: number; reduceStartedAt: number; badRows: BadRow[] };
+  scan?: { attempts: Attempts; rounds: number; reduceStartedAt: number; badRows: BadRow[] };
 }
 
 export interface Written extends Pick<Report, 'head' | 'ranking' | 'fileLines'>, Pick<Report['summary'], 'files'> {
@@ -78,7 +77,7 @@ function summarize(run: Run, progress: RunSoFar, outcome: { error: Failure } | W
       warnings: plan?.warnings ?? [],
       rows: countRows(proven, written?.rows),
       bytes: { read: sumOf(proven, (attempt) => attempt.bytes), written: written?.bytes ?? 0 },
-      tasks: scan?.tasks ?? 0,
+      tasks: scan?.attempts.taskCount ?? 0,
       rounds: scan?.rounds ?? 0,
       startedAt: new Date(startedAt).toISOString(),
       seconds: (Date.now() - startedAt) / 1000,
@@ -107,7 +106,7 @@ export async function recordSuccess(
   written: Written,
 ): Promise<Summary> {
   const folder = writingFolder(run);
-  const report = await reportOf(run, await withRetries(storage, run, progress), written);
+  const report = await reportOf(storage, run, progress, written);
   const hasRejects = await writeAnyRejects(storage, folder, progress);
   if (!run.isFolderUnseen) {
     const { renderReport } = await import('../../output/report/report-page.ts');
@@ -147,7 +146,7 @@ export async function recordFailure(storage: Storage, run: Run, error: Failure, 
   // The phase that met the fault has recorded it already, with details that a caller without `progress` lacks.
   if (!progress && earlier?.runId === run.id && earlier.error?.message === error.message) return;
   const known = progress ?? { plan: await findPlan(storage, run) };
-  const report = await reportOf(run, await withRetries(storage, run, known), { error });
+  const report = await reportOf(storage, run, known, { error });
   await writeAnyRejects(storage, run.output, known);
   // Another attempt can succeed at any moment. Its writes are unconditional and these are not, so it always wins.
   const { isReportOfSuccess, renderReport } = await import('../../output/report/report-page.ts');
@@ -158,13 +157,15 @@ export async function recordFailure(storage: Storage, run: Run, error: Failure, 
   await storage.putIf(location, asJson(report.summary), stored?.version);
 }
 
-async function withRetries(storage: Storage, run: Run, progress: RunSoFar): Promise<RunSoFar> {
-  if (progress.plan?.capacity.platform !== 'lambda') return progress;
-  return { ...progress, retries: await (await import('../retries.ts')).loadRetries(storage, run) };
-}
-
-async function reportOf(run: Run, progress: RunSoFar, outcome: { error: Failure } | Written): Promise<Report> {
-  const report = summarize(run, progress, outcome);
+async function reportOf(
+  storage: Storage,
+  run: Run,
+  progress: RunSoFar,
+  outcome: { error: Failure } | Written,
+): Promise<Report> {
+  const isOnStack = progress.plan?.capacity.platform === 'lambda';
+  const retries = isOnStack ? await (await import('../retries.ts')).loadRetries(storage, run) : undefined;
+  const report = summarize(run, { ...progress, retries }, outcome);
   return (await logicOf(progress))?.adaptReport?.(report) ?? report;
 }
 

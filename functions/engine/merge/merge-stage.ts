@@ -1,23 +1,33 @@
 /* Reduce's side of the Merge stage: it picks up after a pass, and starts the next or does what is left itself. */
 
 import { fromFailure } from '../../errors.ts';
-import type { JobLogic } from '../../jobs/job-logic.ts';
+import type { JobLogic, ReduceContext } from '../../jobs/job-logic.ts';
+import { logicFor } from '../../jobs/logic-for.ts';
 import { loadOutputFormat } from '../../output/formats/list.ts';
 import type { ResultShape } from '../../output/result-shape.ts';
-import { REPORTED_ROWS } from '../../output/result-writer.ts';
+import { REPORTED_ROWS, ResultWriter } from '../../output/result-writer.ts';
 import { addUsage, type MergeUsage, NO_MERGE } from '../../output/stage-costs.ts';
+import type { Ranking } from '../../output/summary.ts';
 import { bytesIn, type Segment, segmentsOf } from '../../sort/entries.ts';
+import { BufferedFile } from '../../sort/output-buffer.ts';
 import { LEAST_TASK_BYTES } from '../../sort/sharing.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import { countRows } from '../ending/outcome.ts';
 import type { Run } from '../run.ts';
 import type { TaskAttempt } from '../scan/receipts.ts';
-import { attemptPrefix, loadReceipts, loadWork, type Stage, type StageRef, saveTaskList } from '../stage.ts';
+import {
+  attemptPrefix,
+  loadReceipts,
+  loadTaskList,
+  type Stage,
+  type StageRef,
+  saveTaskList,
+  stageOf,
+} from '../stage.ts';
 import type { RunPlan } from '../work-files.ts';
 import type { Merge } from './choose-pass.ts';
-import type { MergeReceipt, MergeStep } from './pass.ts';
-import { type WrittenRows, writeRows } from './reduce-rows.ts';
+import type { MergeReceipt, MergeStep, WrittenRows } from './pass.ts';
 
 export interface Reduction {
   storage: Storage;
@@ -55,23 +65,18 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
     const { choosePass } = await import('./choose-pass.ts');
     const { gathers, work } = choosePass(merge, plan.capacity, plan.job.mergeBytes) ?? {};
     if (!work) return undefined;
-    const { taskList, tasks } = await saveTaskList(storage, scratch, work);
+    const list = await saveTaskList(storage, scratch, work);
     const earlier = { ...usage, passes: usage.passes + 1 };
     const next = { step, gathers: gathers === true, decimal, earlier };
     const bytes = sumOf(work, (task) => bytesIn(task.segments) + bytesIn(task.keyFileSegments));
-    const stage = { name: 'merge', round: finished.round, taskList, taskCount: tasks.length, pass: next } as const;
-    return { status: 'map', stage, tasks, maxConcurrency: plan.capacity.concurrency, bytes };
+    return stageOf({ name: 'merge', round: finished.round, pass: next }, list, plan.capacity, bytes);
   };
 
   // Combining is still to do after a scan that left it, and after a pass that only gathered for it.
   const isCombined = pass ? pass.step === 'reduce' || !pass.gathers : proven[0]?.isCombined;
   if (logic.combine && !isCombined) {
-    const stage = await startPass('combine', {
-      segments,
-      keyFileSegments: [],
-      rule: logic.combine.rule,
-      resultBytes: 0,
-    });
+    const { rule } = logic.combine;
+    const stage = await startPass('combine', { segments, keyFileSegments: [], rule, resultBytes: 0 });
     if (stage) return stage;
     segments = await logic.combine.run({
       storage,
@@ -81,7 +86,8 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
       decimal,
     });
   }
-  if (plan.keys?.keyRowList) plan.keys.keyFileSegments = await loadWork<Segment>(storage, plan.keys.keyRowList);
+  if (plan.keys?.keyRowList)
+    plan.keys.keyFileSegments = (await loadTaskList<Segment>(storage, plan.keys.keyRowList)).work;
   const keyFileSegments = plan.keys?.keyFileSegments ?? [];
   const rule = logic.reduceRule ?? {};
   const matchedRows = sumOf(proven, (attempt) => attempt.matchedRows);
@@ -91,6 +97,28 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
   if (stage) return stage;
   const context = { storage, segments, keyFileSegments, scratch, decimal };
   return { ...(await writeRows(plan, context, location, 'whole')), usage };
+}
+
+/** Runs the job's `reduce` into a file: the whole result, or a part of it with no header. */
+export async function writeRows(
+  plan: RunPlan,
+  context: Omit<ReduceContext, 'shape' | 'result' | 'isTimed'>,
+  location: string,
+  extent: 'whole' | 'part',
+): Promise<WrittenRows> {
+  const shape = plan.shape as ResultShape;
+  const { reduce, selectsInMap } = await logicFor(plan.job);
+  const format = await loadOutputFormat(shape);
+  const target = new BufferedFile(context.storage, location);
+  if (extent === 'whole') target.appendText(format.header(shape));
+  const picked = selectsInMap ? undefined : shape.picked;
+  const result = new ResultWriter(format.createEncoder(target, shape), shape.delimiter, picked);
+  let ranking: Ranking | undefined;
+  const file = await target.complete(async () => {
+    ranking = await reduce?.({ ...context, shape, result, isTimed: plan.capacity.platform === 'lambda' });
+    await result.finish();
+  });
+  return { file, rows: result.rows, ranking };
 }
 
 /** Ranges are in key order, so their rows need only be put end to end. */

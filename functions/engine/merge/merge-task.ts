@@ -4,18 +4,15 @@ import type { ResultShape } from '../../output/result-shape.ts';
 import { bytesIn } from '../../sort/entries.ts';
 import { mergeToFile } from '../../sort/merge.ts';
 import type { Storage } from '../../storage/storage.ts';
-import { attemptPrefix, loadTaskList, saveReceipt, type TaskFunction } from '../stage.ts';
+import { attemptPrefix, loadWork, saveReceipt, type TaskFunction } from '../stage.ts';
 import { loadPlan, type RunPlan } from '../work-files.ts';
+import { writeRows } from './merge-stage.ts';
 import type { MergePass, MergeReceipt, MergeWork } from './pass.ts';
-import { writeRows } from './reduce-rows.ts';
 
 /** A fault in the data, or a limit that it passes, goes in the receipt, so that Reduce reports the first in key order, with its excerpt. */
 export const runMergeTask: TaskFunction = async (storage, run, stage, task, onBytes) => {
   const startedAt = Date.now();
-  const [plan, [{ work }]] = await Promise.all([
-    loadPlan(storage, run),
-    loadTaskList<MergeWork>(storage, stage.taskList, task),
-  ]);
+  const [plan, work] = await Promise.all([loadPlan(storage, run), loadWork<MergeWork>(storage, stage, task)]);
   const scratch = attemptPrefix(run, `merge-${task.task}`);
   const left = await merge(storage, plan, stage.pass as MergePass, work, scratch).catch((error): Left => {
     if (error instanceof RowsiftError && ['LimitPassed', 'BadInput'].includes(error.name))

@@ -31,11 +31,17 @@ export interface MergeWork {
   keys?: KeyRange;
 }
 
+export interface WrittenRows {
+  file: PinnedFile;
+  rows: number;
+  ranking?: Ranking;
+}
+
 export interface MergeReceipt {
   /** What a pass leaves, unless it reduces. */
   segments: Segment[];
   /** The rows of a pass that reduces, as the result has them. */
-  part?: { file: PinnedFile; rows: number; ranking?: Ranking };
+  part?: WrittenRows;
   failure?: Failure;
   usage: MergeUsage;
 }

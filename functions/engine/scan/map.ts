@@ -17,15 +17,15 @@ import { loadOutputFormat } from '../../output/formats/list.ts';
 import type { KeyLoad } from '../../output/stage-costs.ts';
 import { derivedColumnsOf } from '../../schema/derive.ts';
 import { BufferedFile } from '../../sort/output-buffer.ts';
+import { SegmentFile } from '../../sort/segments.ts';
 import type { Storage } from '../../storage/storage.ts';
-import type { Run } from '../run.ts';
-import { attemptPrefix, type StageRef, type TaskOutcome, type TaskRef } from '../stage.ts';
+import { attemptPrefix, loadWork, type StageRef, type TaskFunction } from '../stage.ts';
 import {
   attemptName,
   endsScan,
   loadFirstPlan,
   loadPlan,
-  loadTasks,
+  type Piece,
   PROBE_RECEIPT,
   RECEIPT,
   RESCAN_RECEIPT,
@@ -38,19 +38,13 @@ import { TaskScan } from './task-scan.ts';
 const MAX_COPIED_SMALL_FILES = 20_000;
 
 /** Each attempt writes files of its own, and last the receipt that names them. So running a task twice does no harm. */
-export async function runMapTask(
-  storage: Storage,
-  run: Run,
-  stage: StageRef,
-  task: TaskRef,
-  onBytes?: (bytes: number) => void,
-): Promise<TaskOutcome> {
+export const runMapTask: TaskFunction = async (storage, run, stage, task, onBytes) => {
   const startedAt = Date.now();
   const isProbe = stage.name === 'probe';
   const plan = await (isProbe ? loadFirstPlan : loadPlan)(storage, run);
   const { job, first, shape, sourceColumns } = plan;
   if (!shape || !sourceColumns) throw new Error('A run with no records has no tasks.');
-  const [{ pieces }] = await loadTasks(storage, stage.taskList, task);
+  const pieces = await loadWork<Piece[]>(storage, stage, task);
   const outputFormat = await loadOutputFormat(shape);
   const logic = isProbe ? withoutOutput(await logicFor(job)) : await logicFor(job);
   const derived = await derivedColumnsOf(job);
@@ -65,7 +59,7 @@ export async function runMapTask(
   const receipt = await withKernel(keptId, async (kernel) => {
     const kept = keptId === undefined ? {} : await kernel.keep(keptId, () => loadTables(storage, kernel, plan));
     const probing = isProbe
-      ? await openProbingSet(kernel, plan, stage, task.task, new BufferedFile(storage, `${prefix}probes`))
+      ? await openProbingSet(kernel, plan, stage, task.task, new SegmentFile(storage, `${prefix}probes`))
       : undefined;
     const keySet = probing ?? kept.keySet ?? (await openSortedSet(storage, kernel, plan, task.task));
     const scanner = new MixedScanner(kernel, storage);
@@ -108,7 +102,7 @@ export async function runMapTask(
   // A fault is certain only if the task did not have to guess where its first record starts.
   const endsRun = endsScan(receipt) && !startsMidFile(pieces);
   return { bytes: receipt.bytes, rows: receipt.tally.read, endsRun };
-}
+};
 
 function storedSetOf({ keys }: RunPlan): StoredKeySet | undefined {
   return keys && 'file' in keys.set ? keys.set : undefined;
@@ -132,15 +126,11 @@ async function openProbingSet(
   { capacity, sortedKeys }: RunPlan,
   stage: StageRef,
   task: number,
-  file: BufferedFile,
+  output: SegmentFile,
 ): Promise<ProbingSet> {
   const { blockBytesFor, ProbingSet } = await import('../../keys/sorted/partial-sets.ts');
-  return new ProbingSet(kernel, {
-    kinds: stage.keyColumns ?? [],
-    task,
-    file,
-    blockBytes: blockBytesFor(sortedKeys?.load as KeyLoad, capacity.platform),
-  });
+  const blockBytes = blockBytesFor(sortedKeys?.load as KeyLoad, capacity.platform);
+  return new ProbingSet(kernel, { kinds: stage.keyColumns ?? [], task, output, blockBytes });
 }
 
 async function openSortedSet(

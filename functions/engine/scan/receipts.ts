@@ -4,10 +4,10 @@ import pMap from 'p-map';
 import type { Cut, Span } from '../../input/input-format.ts';
 import { REQUESTS_AT_ONCE } from '../../limits.ts';
 import { readJson } from '../../storage/reading.ts';
-import type { Storage } from '../../storage/storage.ts';
+import type { PinnedFile, Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import type { Capacity, Run } from '../run.ts';
-import type { Stage, StageRef, TaskRef } from '../stage.ts';
+import { loadTaskList, type Stage, type StageRef, stageOf } from '../stage.ts';
 import {
   attemptName,
   endsScan,
@@ -16,7 +16,6 @@ import {
   type Receipt,
   type ScanEnd,
   startsMidFile,
-  type Task,
 } from '../work-files.ts';
 
 /*
@@ -88,19 +87,24 @@ export interface Attempts<Attempt = TaskAttempt> {
   all: Attempt[];
   /** In input order, up to one that ends the run. */
   proven: Attempt[];
-  repairs: TaskRef[];
+  taskCount: number;
 }
 
 const LAST_ROUND = 3;
 
-/** `receipts` is what the names of the stage's receipts start with. */
+/**
+ * The attempts at the tasks of a stage that scans files, or else the repair round that must come first: the tasks that may have
+ * misread their start, from their other state. `receipts` is what the names of the stage's receipts start with.
+ */
 export async function gatherAttempts<Ended extends ScanEnd = Receipt, Part extends { cut?: Cut } = Piece>(
   storage: Storage,
   run: Run,
-  tasks: Task<Part>[],
-  round: number,
+  finished: StageRef,
+  { taskList, capacity }: { taskList: PinnedFile; capacity: Capacity },
   receipts = RECEIPT,
-): Promise<Attempts<Attempted<Ended, Part>>> {
+): Promise<Attempts<Attempted<Ended, Part>> | Stage> {
+  const { round } = finished;
+  const { tasks, work: pieces } = await loadTaskList<Part[]>(storage, taskList);
   const prefix = run.work + receipts;
   const repaired = new Set<string>();
   if (round > 1) {
@@ -108,20 +112,20 @@ export async function gatherAttempts<Ended extends ScanEnd = Receipt, Part exten
       repaired.add(location.slice(prefix.length));
   }
 
-  const load = async ({ ref: { task }, pieces }: Task<Part>, name: string): Promise<Attempted<Ended, Part>[]> => {
+  const load = async (task: number, name: string): Promise<Attempted<Ended, Part>[]> => {
     const receipt = await readJson<Ended>(storage, prefix + name);
     if (!receipt) return [];
-    return [{ ...receipt, task, pieces, endsRun: endsScan(receipt), lineOffset: 0 }];
+    return [{ ...receipt, task, pieces: pieces[task], endsRun: endsScan(receipt), lineOffset: 0 }];
   };
   const chain = await pMap(
     tasks,
-    async (task) => {
-      const attempts = await load(task, attemptName(task.ref));
+    async ({ task }) => {
+      const attempts = await load(task, attemptName({ task }));
       // A task that guessed its start may have a second receipt, from a repair round that started it in the other state.
       const from = attempts[0]?.span?.otherFrom;
-      const other = attemptName({ ...task.ref, from });
+      const other = attemptName({ task, from });
       if (from !== undefined && repaired.has(other)) attempts.push(...(await load(task, other)));
-      return { startsMidFile: startsMidFile(task.pieces), attempts };
+      return { startsMidFile: startsMidFile(pieces[task]), attempts };
     },
     { concurrency: REQUESTS_AT_ONCE },
   );
@@ -131,27 +135,16 @@ export async function gatherAttempts<Ended extends ScanEnd = Receipt, Part exten
   const { proven, repairs } = proveBoundaries(missing < 0 ? chain : chain.slice(0, missing), round);
   if (missing >= 0 && !proven.at(-1)?.endsRun) throw new Error(`Map task ${missing} left no receipt in ${run.work}.`);
   if (repairs.length > 0 && round >= LAST_ROUND) throw new Error(`Map task ${repairs[0].task} left no second receipt.`);
+  if (repairs.length > 0) {
+    const cuts = repairs.flatMap(({ task }) => pieces[task][0].cut ?? []);
+    const again = repairs.map(({ task, from }) => ({ ...tasks[task], from }));
+    const bytes = sumOf(cuts, ({ start, end }) => end - start);
+    return stageOf({ ...finished, round: round + 1 }, { taskList, tasks: again }, capacity, bytes);
+  }
   let line = 0;
   for (const attempt of proven) {
     attempt.lineOffset = chain[attempt.task].startsMidFile ? line : 0;
     line = attempt.lineOffset + (attempt.span?.endLine ?? 0);
   }
-  return {
-    all: chain.flatMap(({ attempts }) => attempts),
-    proven,
-    repairs: repairs.map(({ task, from }) => ({ ...tasks[task].ref, from })),
-  };
-}
-
-/** Runs again, from their other state, the tasks that may have misread their start. */
-export function repairRound(
-  finished: StageRef,
-  tasks: Task<{ cut?: Cut }>[],
-  repairs: TaskRef[],
-  { concurrency }: Capacity,
-): Stage {
-  const cuts = repairs.flatMap(({ task }) => tasks[task].pieces[0].cut ?? []);
-  const bytes = sumOf(cuts, ({ start, end }) => end - start);
-  const stage = { ...finished, round: finished.round + 1, taskCount: repairs.length };
-  return { status: 'map', stage, tasks: repairs, maxConcurrency: concurrency, bytes };
+  return { all: chain.flatMap(({ attempts }) => attempts), proven, taskCount: tasks.length };
 }

@@ -1,5 +1,5 @@
 /*
- * Some scans only find out what to read, and leave the writing to a second go: a top-N over a columnar format notes where
+ * Some scans only find out what to read, and leave the writing to a rescan: a top-N over a columnar format notes where
  * its best rows lie, and fetches their other columns once it is known which of them rank in the end.
  */
 import pMap from 'p-map';
@@ -12,11 +12,11 @@ import { readJson } from '../../storage/reading.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import type { Run } from '../run.ts';
-import { attemptPrefix, type Stage, type StageRef, saveTaskList } from '../stage.ts';
+import { attemptPrefix, type Stage, type StageRef, saveTaskList, stageOf } from '../stage.ts';
 import { type Piece, RESCAN_RECEIPT, type Receipt, type RunPlan, startsMidFile } from '../work-files.ts';
 import type { TaskAttempt } from './receipts.ts';
 
-/** Returns the stage if it is still to come. Afterwards it gives each of `proven` the output of its second go. */
+/** Returns the stage if it is still to come. Afterwards it gives each of `proven` the output of its rescan. */
 export async function rescan(
   storage: Storage,
   run: Run,
@@ -35,17 +35,13 @@ export async function rescan(
   if (chosen.length === 0) return takeOutputs(storage, run, proven, finished);
   const work = chosen.map(({ pieces }) => pieces);
   const { taskList, tasks } = await saveTaskList(storage, prefix, work);
-  return {
-    status: 'map',
-    stage: { name: 'rescan', round: finished.round, taskList, taskCount: tasks.length },
-    tasks: chosen.map(({ attempt: { task, pieces, span } }, place) => ({
-      at: tasks[place].at,
-      task,
-      from: startsMidFile(pieces) ? span?.from : undefined,
-    })),
-    maxConcurrency: plan.capacity.concurrency,
-    bytes: sumOf(chosen, ({ attempt }) => attempt.bytes),
-  };
+  const refs = chosen.map(({ attempt: { task, pieces, span } }, place) => ({
+    at: tasks[place].at,
+    task,
+    from: startsMidFile(pieces) ? span?.from : undefined,
+  }));
+  const bytes = sumOf(chosen, ({ attempt }) => attempt.bytes);
+  return stageOf({ name: 'rescan', round: finished.round }, { taskList, tasks: refs }, plan.capacity, bytes);
 }
 
 function piecesWith(wanted: RowPlace[], { task, pieces }: TaskAttempt): Piece[] {

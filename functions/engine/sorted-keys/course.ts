@@ -35,20 +35,20 @@ import { failPhase } from '../ending/outcome.ts';
 import { mergeTooLarge, overMatchLimit } from '../merge/limits-passed.ts';
 import type { Run } from '../run.ts';
 import { bytesToRead } from '../run-cost.ts';
-import { gatherAttempts, repairRound } from '../scan/receipts.ts';
+import { gatherAttempts } from '../scan/receipts.ts';
 import {
   attemptPrefix,
   loadReceipts,
-  loadWork,
+  loadTaskList,
   type Stage,
   type StageName,
   type StageRef,
   saveTaskList,
+  stageOf,
 } from '../stage.ts';
 import {
   KEYS_RECEIPT,
   loadFirstPlan,
-  loadTasks,
   PROBE_RECEIPT,
   type RunPlan,
   type ScanEnd,
@@ -109,15 +109,15 @@ class Course {
 
   async afterKeys(): Promise<Stage> {
     const { keysToSort, sortedKeys, capacity, job } = this.#plan;
-    const tasks = await loadTasks<KeyPiece>(this.#storage, keysToSort.taskList);
+    const stage = { taskList: keysToSort.taskList, capacity };
     const attempts = await gatherAttempts<KeyReceipt, KeyPiece>(
       this.#storage,
       this.#run,
-      tasks,
-      this.#finished.round,
+      this.#finished,
+      stage,
       KEYS_RECEIPT,
     );
-    if (attempts.repairs.length > 0) return repairRound(this.#finished, tasks, attempts.repairs, capacity);
+    if ('stage' in attempts) return attempts;
     const { proven, all } = attempts;
     const keyless = judgeKeyFiles(keysToSort, proven, job);
     const [keys, rows] = [proven.flatMap((task) => task.keys), proven.flatMap((task) => task.rows)];
@@ -143,16 +143,9 @@ class Course {
 
   /** Faults in the input are left for the scan, which meets them again, and knows which rows the keys let through. */
   async afterProbe(earlier: Sorted): Promise<Stage> {
-    const { taskList, capacity } = this.#plan;
-    const tasks = await loadTasks(this.#storage, taskList);
-    const { all, proven, repairs } = await gatherAttempts(
-      this.#storage,
-      this.#run,
-      tasks,
-      this.#finished.round,
-      PROBE_RECEIPT,
-    );
-    if (repairs.length > 0) return repairRound(this.#finished, tasks, repairs, capacity);
+    const attempts = await gatherAttempts(this.#storage, this.#run, this.#finished, this.#plan, PROBE_RECEIPT);
+    if ('stage' in attempts) return attempts;
+    const { all, proven } = attempts;
     const probed = proven.map((attempt) => attempt.probed as Probed);
     const probes = probed.flatMap(({ segments }) => segments);
     const sorted = {
@@ -177,16 +170,8 @@ class Course {
     return this.#match({ ...earlier, keys: keys ?? earlier.keys, probes: probes ?? earlier.probes, keyRowList, usage });
   }
 
-  async afterMatch({
-    keyRowList,
-    keyRows,
-    traits,
-    coarse: met,
-    blockEnds,
-    load,
-    warnings,
-    usage,
-  }: Sorted): Promise<Stage> {
+  async afterMatch(sorted: Sorted): Promise<Stage> {
+    const { keyRowList, keyRows, traits, coarse: met, blockEnds, load, warnings, usage } = sorted;
     const receipts = await loadReceipts<MatchReceipt>(this.#storage, this.#finished);
     const { keysToSort, ...plan } = this.#plan;
     const { summary, examples } = keysToSort;
@@ -212,7 +197,7 @@ class Course {
   async #gather(sorted: Sorted): Promise<Stage | undefined> {
     const { platform, concurrency } = this.#plan.capacity;
     const { keys, probes, keyRowList, load } = sorted;
-    const rows = keyRowList ? await loadWork<Segment>(this.#storage, keyRowList) : [];
+    const rows = keyRowList ? (await loadTaskList<Segment>(this.#storage, keyRowList)).work : [];
     const [bytes, tasks] = [bytesIn(keys) + bytesIn(probes), this.#matchTasks(load)];
     const groups = [
       gatherIfItPays(keys, bytes, tasks),
@@ -251,26 +236,19 @@ class Course {
   }
 
   async #scanInput(name: 'probe' | 'scan', sorted?: Sorted): Promise<Stage> {
-    const { taskList } = this.#plan;
-    const tasks = (await loadTasks(this.#storage, taskList)).map(({ ref }) => ref);
-    const next = await this.#stage(name, { taskList, tasks }, bytesToRead(this.#plan), sorted);
+    const list = await loadTaskList(this.#storage, this.#plan.taskList);
     const keyColumns = sorted?.traits.columns.map(({ hasBinary, hasText }) => ({ hasBinary, hasText }));
-    return { ...next, stage: { ...next.stage, keyColumns } };
+    const carried = sorted && (await this.#carry(sorted));
+    return stageOf({ name, round: 1, carried, keyColumns }, list, this.#plan.capacity, bytesToRead(this.#plan));
   }
 
   async #start(name: StageName, work: unknown[], bytes: number, sorted: Sorted): Promise<Stage> {
-    return this.#stage(name, await saveTaskList(this.#storage, this.#scratch, work), bytes, sorted);
+    const list = await saveTaskList(this.#storage, this.#scratch, work);
+    return stageOf({ name, round: 1, carried: await this.#carry(sorted) }, list, this.#plan.capacity, bytes);
   }
 
-  async #stage(
-    name: StageName,
-    { taskList, tasks }: { taskList: PinnedFile; tasks: Stage['tasks'] },
-    bytes: number,
-    sorted: Sorted | undefined,
-  ): Promise<Stage> {
-    const carried = sorted && (await this.#storage.put(`${this.#scratch}sorted.json`, JSON.stringify(sorted)));
-    const stage = { name, round: 1, taskList, taskCount: tasks.length, carried };
-    return { status: 'map', stage, tasks, maxConcurrency: this.#plan.capacity.concurrency, bytes };
+  #carry(sorted: Sorted): Promise<PinnedFile> {
+    return this.#storage.put(`${this.#scratch}sorted.json`, JSON.stringify(sorted));
   }
 
   async #saveKeyRows(rows: Segment[]): Promise<PinnedFile | undefined> {

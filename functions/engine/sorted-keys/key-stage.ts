@@ -15,14 +15,14 @@ import { KeySorter, type SortedTraits, withHashFences } from '../../keys/sorted/
 import { MAX_STREAM_BYTES, REQUESTS_AT_ONCE } from '../../limits.ts';
 import type { ResultShape } from '../../output/result-shape.ts';
 import type { Job } from '../../schema/job.ts';
-import { bytesIn, type Segment, segmentsOf } from '../../sort/entries.ts';
-import { BufferedFile } from '../../sort/output-buffer.ts';
-import type { PinnedFile, Storage } from '../../storage/storage.ts';
+import { bytesIn, type Segment } from '../../sort/entries.ts';
+import { SegmentFile } from '../../sort/segments.ts';
+import type { Storage } from '../../storage/storage.ts';
 import { completeFixes } from '../complete-fixes.ts';
 import { type Splitter, streamTooLong } from '../planning/divide-input.ts';
 import { keyOptionsOf } from '../planning/survey.ts';
 import type { Attempted } from '../scan/receipts.ts';
-import { attemptPrefix, type TaskFunction } from '../stage.ts';
+import { attemptPrefix, loadWork, type TaskFunction } from '../stage.ts';
 import {
   attemptName,
   endsScan,
@@ -30,7 +30,6 @@ import {
   KEYS_RECEIPT,
   type KeysToSort,
   loadFirstPlan,
-  loadTasks,
   type RunPlan,
   type ScanEnd,
   startsMidFile,
@@ -82,35 +81,29 @@ export async function divideKeyFiles(
 
 export const runKeyTask: TaskFunction = async (storage, run, stage, task, onBytes) => {
   const startedAt = Date.now();
-  const [plan, [{ pieces }]] = await Promise.all([
-    loadFirstPlan(storage, run),
-    loadTasks<KeyPiece>(storage, stage.taskList, task),
-  ]);
+  const [plan, pieces] = await Promise.all([loadFirstPlan(storage, run), loadWork<KeyPiece[]>(storage, stage, task)]);
   const options = { ...keyOptionsOf(plan), logic: await logicFor(plan.job), shape: plan.shape as ResultShape };
   const prefix = attemptPrefix(run, `keys-${attemptName(task)}`);
   const receipt = await withKernel(undefined, async (kernel): Promise<KeyReceipt> => {
-    const [keyOutput, rowOutput] = ['keys', 'rows'].map((name) => ({
-      file: new BufferedFile(storage, prefix + name),
-      stretches: [],
-    }));
+    const [keyOutput, rowOutput] = ['keys', 'rows'].map((name) => new SegmentFile(storage, prefix + name));
     const sorter = new KeySorter(kernel, options, options.keyWidth, keyOutput);
     const rows = new KeyRows(kernel, options, sorter, rowOutput);
     const scanner = new KeyFileScanner(storage, kernel, options);
     let end: PiecesEnd = {};
-    let rowFile: PinnedFile | undefined;
+    let rowSegments: Segment[] = [];
     const sortKeys = async (): Promise<void> => {
       end = await scanPieces({ storage, plan, scanner, rows, onBytes }, pieces, task.from);
       if (endsScan(end)) return;
       await sorter.flush();
       await rows.finish();
     };
-    const keyFile = await keyOutput.file.complete(async () => {
-      rowFile = await rowOutput.file.complete(sortKeys, 'ifNotEmpty');
-    }, 'ifNotEmpty');
+    const keySegments = await keyOutput.complete(async () => {
+      rowSegments = await rowOutput.complete(sortKeys);
+    });
     return {
       ...end,
-      keys: withHashFences(segmentsOf(keyFile, keyOutput.stretches)),
-      rows: segmentsOf(rowFile, rowOutput.stretches),
+      keys: withHashFences(keySegments),
+      rows: rowSegments,
       keyRows: rows.count,
       keyBytes: sorter.keyBytes,
       traits: sorter.traits,

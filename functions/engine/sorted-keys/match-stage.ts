@@ -9,7 +9,7 @@ import { mergeToFile } from '../../sort/merge.ts';
 import { slicesFor } from '../../sort/ranges.ts';
 import type { Storage } from '../../storage/storage.ts';
 import type { Capacity } from '../run.ts';
-import { attemptPrefix, loadTaskList, saveReceipt, type TaskFunction } from '../stage.ts';
+import { attemptPrefix, loadWork, saveReceipt, type TaskFunction } from '../stage.ts';
 
 /** A smaller read costs more, in requests or in seeks, than merging the segments once more. */
 const LEAST_SLICE_BYTES = { lambda: MIB, local: 32 * KIB };
@@ -20,12 +20,8 @@ export interface GatherWork {
   isHashed: boolean;
 }
 
-export type GatherReceipt = { segments: Segment[] } & Spent;
-export type MatchReceipt = Omit<Matched, 'writtenBytes'> & Spent;
-
-export interface Spent {
-  usage: MergeUsage;
-}
+export type GatherReceipt = { segments: Segment[]; usage: MergeUsage };
+export type MatchReceipt = Omit<Matched, 'writtenBytes'> & { usage: MergeUsage };
 
 /** Hashes are even, and neither side repeats an entry within a segment, so equal ranges are equal work whatever the keys. */
 export function divideMatch(
@@ -62,7 +58,7 @@ function taskOf<Work>(
 ): TaskFunction {
   return async (storage, run, stage, task, onBytes) => {
     const startedAt = Date.now();
-    const [{ work }] = await loadTaskList<Work>(storage, stage.taskList, task);
+    const work = await loadWork<Work>(storage, stage, task);
     const { writtenBytes, ...left } = await merge(storage, work, attemptPrefix(run, `${stage.name}-${task.task}`));
     const read = segmentsOf(work);
     const usage = { passes: 0, tasks: 1, slices: read.length, writtenBytes, seconds: (Date.now() - startedAt) / 1000 };

@@ -12,9 +12,8 @@ import { Region } from '../../kernel/region.ts';
 import { REQUESTS_AT_ONCE } from '../../limits.ts';
 import { type KeyLoad, PROBE_BYTES } from '../../output/stage-costs.ts';
 import type { Matching } from '../../schema/matching.ts';
-import { bytesIn, type Segment, segmentsOf } from '../../sort/entries.ts';
-import type { BufferedFile } from '../../sort/output-buffer.ts';
-import { shorterThanRecorded, type TaskOutput } from '../../sort/segments.ts';
+import { bytesIn, type Segment } from '../../sort/entries.ts';
+import { type SegmentFile, shorterThanRecorded } from '../../sort/segments.ts';
 import { memoryBudget, SortBuffer } from '../../sort/sort-buffer.ts';
 import { readInto } from '../../storage/reading.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -61,7 +60,7 @@ export interface ProbingRequest {
   kinds: KeyColumnKinds;
   task: number;
   /** Gets the probes. */
-  file: BufferedFile;
+  output: SegmentFile;
   /** What the keys that one block looks up may take in a set. */
   blockBytes: number;
 }
@@ -70,7 +69,7 @@ export interface ProbingRequest {
 export class ProbingSet extends TextKeySet {
   readonly #task: number;
   readonly #mostBlockBytes: number;
-  readonly #output: TaskOutput;
+  readonly #output: SegmentFile;
   readonly #buffer: SortBuffer;
   readonly #blockEnds: number[] = [];
   readonly #coarse: Map<string, NumberRange>[];
@@ -78,14 +77,14 @@ export class ProbingSet extends TextKeySet {
   /** What the keys that the block has looked up would take in a set. */
   #blockBytes = 0;
 
-  constructor(kernel: Kernel, { kinds, task, file, blockBytes }: ProbingRequest) {
+  constructor(kernel: Kernel, { kinds, task, output, blockBytes }: ProbingRequest) {
     const columns = kinds.map((kind) => ({ ...kind, coarse: [] }));
     super(new HashTable(kernel, KEY_SLOT_BYTES), { typedAt: 0, longestBytes: 0, hasOtherSpellings: false, columns });
     this.table.resize(slotsFor(0));
     this.table.finishSet();
     this.#task = task;
     this.#mostBlockBytes = blockBytes;
-    this.#output = { file, stretches: [] };
+    this.#output = output;
     this.#buffer = new SortBuffer(kernel, this.#output);
     this.#coarse = kinds.map(() => new Map());
   }
@@ -118,10 +117,9 @@ export class ProbingSet extends TextKeySet {
 
   /** Runs the scan, and stores what it has looked up. */
   async record(scan: () => Promise<void>): Promise<Probed> {
-    const { file, stretches } = this.#output;
-    const stored = await file.complete(() => scan().then(() => this.#buffer.flush('each key once')), 'ifNotEmpty');
+    const segments = await this.#output.complete(() => scan().then(() => this.#buffer.flush('each key once')));
     return {
-      segments: withHashFences(segmentsOf(stored, stretches)),
+      segments: withHashFences(segments),
       blockEnds: [...this.#blockEnds, this.#rowsRead],
       coarse: this.#coarse.map((ranges) => (ranges.size > MOST_MET_RANGES ? null : [...ranges.values()])),
     };
