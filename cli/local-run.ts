@@ -9,7 +9,7 @@ import { RowsiftError } from '../functions/errors.ts';
 import { DEFAULT_MAP_MEMORY_MB, MIB } from '../functions/limits.ts';
 import { holdsResult, ownsOutput, releaseOutput, takenOver } from '../functions/output/claim.ts';
 import { newDraft } from '../functions/output/draft.ts';
-import { readSummary } from '../functions/output/stored-summary.ts';
+import { readSummary } from '../functions/output/summary.ts';
 import { question } from '../functions/question.ts';
 import type { Job } from '../functions/schema/job.ts';
 import { isMirror } from '../functions/schema/semi-join.ts';

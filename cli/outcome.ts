@@ -1,8 +1,7 @@
 import type { DryRun, Success } from '../functions/engine/run.ts';
 import { OUTPUT_FILES, splitResult } from '../functions/output/files.ts';
 import { countOf } from '../functions/output/report/quantities.ts';
-import { readSummary } from '../functions/output/stored-summary.ts';
-import type { Summary } from '../functions/output/summary.ts';
+import { readSummary, type Summary } from '../functions/output/summary.ts';
 import type { Storage } from '../functions/storage/storage.ts';
 import type { Printable } from './terminal.ts';
 

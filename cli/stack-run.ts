@@ -1,7 +1,7 @@
 import { fromFailure, toFailure } from '../functions/errors.ts';
 import { MIB } from '../functions/limits.ts';
 import { MIRROR_FOLDER, splitResult } from '../functions/output/files.ts';
-import { followPointer } from '../functions/output/stored-summary.ts';
+import { followPointer } from '../functions/output/summary.ts';
 import type { Job } from '../functions/schema/job.ts';
 import { RoutedStorage } from '../functions/storage/routed-storage.ts';
 import type { Storage } from '../functions/storage/storage.ts';

@@ -8,7 +8,7 @@ import * as sqs from 'aws-cdk-lib/aws-sqs';
 import type * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { KEEP_ACTIVE } from '../functions/handlers/names.ts';
-import { INBOX } from '../functions/inbox/rules/names.ts';
+import { INBOX } from '../functions/inbox/rules/folder.ts';
 import { ENCRYPT, grantKeysVia } from './buckets.ts';
 import { allow } from './folder.ts';
 import { executionArns } from './state-machine.ts';

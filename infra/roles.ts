@@ -1,10 +1,11 @@
 /* Everything that the five functions may do, besides logging. Only Finish may delete, and only scratch files. */
+
 import type * as kms from 'aws-cdk-lib/aws-kms';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import type * as s3 from 'aws-cdk-lib/aws-s3';
 import type * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import { type HandlerName, RESULTS, SCRATCH } from '../functions/handlers/names.ts';
-import { INBOX, INBOX_RESULTS, STATUS_FILE } from '../functions/inbox/rules/names.ts';
+import { INBOX, INBOX_RESULTS, STATUS_FILE } from '../functions/inbox/rules/folder.ts';
 import { MIRROR_FOLDER } from '../functions/output/files.ts';
 import { DECRYPT, ENCRYPT, grantKeysVia, grantKeyViaAnyS3 } from './buckets.ts';
 import { allow, denyWriting, Folder, grantReading, grantWriting, WRITE } from './folder.ts';

@@ -16,7 +16,7 @@ import {
   type Settings,
   STATE_MACHINE_OUTPUT,
 } from '../functions/handlers/names.ts';
-import { INBOX, INBOX_RESULTS } from '../functions/inbox/rules/names.ts';
+import { INBOX, INBOX_RESULTS } from '../functions/inbox/rules/folder.ts';
 import { DEFAULT_MAP_MEMORY_MB, DEFAULT_MAX_CONCURRENCY } from '../functions/limits.ts';
 import { PLAN_AND_REDUCE_MEMORY_MB } from '../functions/output/cost.ts';
 import {

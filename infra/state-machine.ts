@@ -6,7 +6,7 @@ import * as sfn from 'aws-cdk-lib/aws-stepfunctions';
 import type { Construct } from 'constructs';
 import { ERROR_NAMES } from '../functions/errors.ts';
 import { RETRY_WAITS, SCRATCH, STATE_FILES } from '../functions/handlers/names.ts';
-import { QUIET_SECONDS } from '../functions/inbox/rules/names.ts';
+import { QUIET_SECONDS } from '../functions/inbox/rules/folder.ts';
 import { ENCRYPT, encryptExecutions, grantKeysVia } from './buckets.ts';
 import { allow } from './folder.ts';
 import { createLogGroup, type LogProps } from './handler.ts';

@@ -11,7 +11,7 @@ import { ERROR_NAMES, type Failure } from '../errors.ts';
 import { updateStatus } from '../inbox/react.ts';
 import { dropFolder } from '../inbox/rules/folder.ts';
 import { dropRequestIn } from '../inbox/rules/request.ts';
-import { readSummary } from '../output/stored-summary.ts';
+import { readSummary } from '../output/summary.ts';
 import { S3Storage } from '../storage/s3/s3-storage.ts';
 import { type Ending, endingOf, explainFailure, type StatusChange } from './ending.ts';
 import { type Execution, readSettings, runOf } from './execution.ts';

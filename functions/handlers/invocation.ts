@@ -1,10 +1,11 @@
 /* What every handler does around its work: structured logs, and errors that are safe for logs and executions. */
+
 import { Logger } from '@aws-lambda-powertools/logger';
 import type { Context } from 'aws-lambda';
 import { noteRetries } from '../engine/retries.ts';
 import type { Run } from '../engine/run.ts';
 import { RowsiftError, toFailure } from '../errors.ts';
-import { pointingToSummary } from '../output/stored-summary.ts';
+import { pointingToSummary } from '../output/summary.ts';
 import type { Storage } from '../storage/storage.ts';
 import { KEEP_ACTIVE, RETRY_WAITS } from './names.ts';
 

@@ -4,7 +4,7 @@
  */
 
 import { RowsiftError } from '../errors.ts';
-import { INBOX, INBOX_RESULTS } from '../inbox/rules/names.ts';
+import { INBOX, INBOX_RESULTS } from '../inbox/rules/folder.ts';
 import { asList, pathOfItem } from '../schema/fields.ts';
 import { type Job, tableItemsOf } from '../schema/job.ts';
 import { spellOut } from '../schema/write-times.ts';

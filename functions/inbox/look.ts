@@ -12,8 +12,7 @@ import {
 import { MIB } from '../limits.ts';
 import type { Job } from '../schema/job.ts';
 import type { ListedFile, Storage } from '../storage/storage.ts';
-import { type DropFolder, placeOf } from './rules/folder.ts';
-import { JOB_FILE } from './rules/names.ts';
+import { type DropFolder, JOB_FILE, placeOf } from './rules/folder.ts';
 import { dataBehind, runIdOf } from './rules/request.ts';
 import { parseStandingJob, type StandingJob } from './rules/standing-job.ts';
 

@@ -1,7 +1,8 @@
 /* What a changed file in the inbox sets off. Doing it twice, or late, starts nothing new. */
+
 import pMap from 'p-map';
 import { OUTPUT_FILES, RESULT_SIGNS } from '../output/files.ts';
-import { readSummary } from '../output/stored-summary.ts';
+import { readSummary } from '../output/summary.ts';
 import type { ListedFile, Storage } from '../storage/storage.ts';
 import {
   fileRun,

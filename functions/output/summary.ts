@@ -1,8 +1,11 @@
-/* `_summary.json`. Users keep these files, so a change that is not an addition needs a new version. */
+/* `_summary.json`, and reading it back. Users keep these files, so a change that is not an addition needs a new version. */
+
 import type { Failure } from '../errors.ts';
 import type { Job } from '../schema/job.ts';
+import { readJson } from '../storage/reading.ts';
+import type { Storage } from '../storage/storage.ts';
 import type { ValueKind } from '../values/values.ts';
-import type { ResultName } from './files.ts';
+import { OUTPUT_FILES, type ResultName } from './files.ts';
 
 export const SUMMARY_VERSION = 1;
 export const LISTED_INPUTS = 100;
@@ -122,7 +125,6 @@ export interface Summary {
   cost: Cost;
 }
 
-/** Holds no cell text, since it becomes an execution's output. */
 /** Which way the keys are expected to go. It goes by a sample, and takes `keys.where` to drop no row. */
 export interface KeySetForecast {
   way: 'in memory' | 'sorted';
@@ -131,6 +133,7 @@ export interface KeySetForecast {
   limitBytes: number;
 }
 
+/** Holds no cell text, since it becomes an execution's output. */
 export interface DryRunReport {
   inputCount: number;
   skippedFiles: number;
@@ -197,4 +200,24 @@ export interface Report {
   badRows: BadRow[];
   timeline: TaskTiming[];
   isFromFlags?: boolean;
+}
+
+/** Undefined until the run that owns this output folder has ended. */
+export function readSummary(storage: Storage, output: string): Promise<Summary | undefined> {
+  return readJson(storage, output + OUTPUT_FILES.summary);
+}
+
+const POINTER = ' The details are in ';
+
+/** An error's excerpt and fixes may not leave a function, so its message says which summary has them. */
+export function pointingToSummary(message: string, folder: string): string {
+  return `${message}${POINTER}${folder}${OUTPUT_FILES.summary}`;
+}
+
+/** The whole error, if the message points to a summary that still holds it. */
+export async function followPointer(storage: Storage, message: string): Promise<Failure | undefined> {
+  const at = message.lastIndexOf(`${POINTER}s3://`);
+  if (at < 0) return undefined;
+  const summary = await readSummary(storage, message.slice(at + POINTER.length, -OUTPUT_FILES.summary.length));
+  return summary?.error?.message === message.slice(0, at) ? summary.error : undefined;
 }

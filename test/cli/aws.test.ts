@@ -1,8 +1,9 @@
 /* The built command against loopback stand-ins for S3 and Step Functions. */
+
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { pointingToSummary } from '../../functions/output/stored-summary.ts';
+import { pointingToSummary } from '../../functions/output/summary.ts';
 import { workspace } from '../support/command.ts';
 import { errorReply, S3StandIn } from '../support/s3-stand-in.ts';
 import { serveS3 } from '../support/s3-stand-in-server.ts';

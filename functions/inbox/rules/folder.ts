@@ -1,6 +1,14 @@
 import type { Failure } from '../../errors.ts';
 import type { Place } from '../../storage/locations.ts';
-import { INBOX, INBOX_RESULTS, JOB_FILE, STATUS_FILE } from './names.ts';
+
+/** Folders of the data bucket. The construct needs these names too. */
+export const INBOX = 'inbox/';
+export const INBOX_RESULTS = 'results/inbox/';
+export const JOB_FILE = 'job.json';
+export const STATUS_FILE = '_status.json';
+
+/** How long a dropped set must stay unchanged before it runs. */
+export const QUIET_SECONDS = 30;
 
 const MAX_NAME_BYTES = 900;
 

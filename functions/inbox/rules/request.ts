@@ -2,8 +2,7 @@
 import { createHash } from 'node:crypto';
 import { RESULT_SIGNS } from '../../output/files.ts';
 import type { ListedFile } from '../../storage/storage.ts';
-import { isFolderName } from './folder.ts';
-import { QUIET_SECONDS } from './names.ts';
+import { isFolderName, QUIET_SECONDS } from './folder.ts';
 
 /*
  * A run id is `<time>-<data>-<job>`: when its newest file was dropped, so that a listing ends with the latest run,

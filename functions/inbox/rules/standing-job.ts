@@ -6,8 +6,7 @@ import { asList } from '../../schema/fields.ts';
 import { type Job, parseJob, readJobFile, tableItemsOf } from '../../schema/job.ts';
 import { timedTexts } from '../../schema/times.ts';
 import { type Place, resolveFolder, resolveLocation } from '../../storage/locations.ts';
-import { type DropFolder, placeOf } from './folder.ts';
-import { JOB_FILE } from './names.ts';
+import { type DropFolder, JOB_FILE, placeOf } from './folder.ts';
 
 /** Every event looks at each named file, so a longer list is waited for as a folder is. */
 const MAX_NAMED_FILES = 25;

@@ -29,8 +29,7 @@ import { refuseBinary, refuseMarkup } from '../../other-formats.ts';
 import { describeStop, swallowsRows, waysOut } from './faults.ts';
 import { findFormat } from './find/find-format.ts';
 import type { TableFormat } from './format.ts';
-import type { LineState } from './scan/guess-state.ts';
-import { SpanScanner } from './scan/span-scanner.ts';
+import { type LineState, SpanScanner } from './scan/span-scanner.ts';
 import { FOOT_BYTES } from './totals.ts';
 import { MOST_ADDED_BYTES, startsOddly } from './unlabelled-totals.ts';
 

@@ -1,7 +1,6 @@
 import { CellVector } from '../../../../functions/batch/vectors.ts';
 import type { TableFormat } from '../../../../functions/input/formats/csv/format.ts';
-import type { LineState } from '../../../../functions/input/formats/csv/scan/guess-state.ts';
-import { SpanScanner } from '../../../../functions/input/formats/csv/scan/span-scanner.ts';
+import { type LineState, SpanScanner } from '../../../../functions/input/formats/csv/scan/span-scanner.ts';
 import { withKernel } from '../../../../functions/kernel/kernel.ts';
 
 export function tableFormat(width: number, changes: Partial<TableFormat> = {}): TableFormat {

@@ -14,7 +14,7 @@ import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import type { ByteReader } from '../../../../storage/storage.ts';
 import { prepend } from '../../../codecs/byte-readers.ts';
 import { InputWindow, type TextRange } from '../../../input-window.ts';
-import { CAUSES, type SumCause } from '../faults.ts';
+import { CAUSES, rowFault, type SumCause } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
 import {
@@ -29,7 +29,11 @@ import {
 import { type Candidate, confirmSum, looksOdd, NEARBY_BYTES } from '../unlabelled-totals.ts';
 import { BatchReader } from './batch-reader.ts';
 import { Delivery, type Findings, type SpanSink } from './delivery.ts';
-import { GUESS_BYTES, guessState, type LineState } from './guess-state.ts';
+
+/** The two states that a parser can be in at the start of a line. */
+export type LineState = 'record' | 'quotes';
+
+const GUESS_BYTES = 64 * 1024;
 
 export interface CsvRange extends TextRange {
   format: TableFormat;
@@ -311,4 +315,21 @@ export class SpanScanner {
     } else if (!this.#isPastSpan) this.#span.lineEnds += lineEnds ?? call.countLineEnds(window.start, end);
     window.consumeTo(end);
   }
+}
+
+/** The state under which these bytes, from a line start on, have fewer bad rows. A wrong guess costs only time. */
+function guessState(bytes: Buffer, format: TableFormat): LineState {
+  const record = new RecordReader(bytes, format);
+  const badFromRecord = countBadRows(record, 0, format);
+  // A ragged row is likelier than a quoted cell that outlasts all these bytes.
+  if (badFromRecord === 0 || record.read(0, bytes.length, false, true) !== 'record') return 'record';
+  return countBadRows(record, record.next, format) < badFromRecord ? 'quotes' : 'record';
+}
+
+function countBadRows(record: RecordReader, start: number, format: TableFormat): number {
+  let bad = 0;
+  for (let at = start; record.read(at, record.bytes.length, false) === 'record'; at = record.next) {
+    if (!record.isBlank() && rowFault(record, format)) bad++;
+  }
+  return bad;
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { proveBoundaries } from '../../../../../functions/engine/scan/receipts.ts';
 import type { TableFormat } from '../../../../../functions/input/formats/csv/format.ts';
-import type { LineState } from '../../../../../functions/input/formats/csv/scan/guess-state.ts';
+import type { LineState } from '../../../../../functions/input/formats/csv/scan/span-scanner.ts';
 import { BATCH_ROWS, WINDOW_BYTES } from '../../../../../functions/kernel/memory-map.ts';
 import { scanRange, tableFormat } from '../scan-bytes.ts';
 import { serialRead } from '../serial-read.ts';
