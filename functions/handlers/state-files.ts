@@ -4,8 +4,7 @@ import { posix } from 'node:path';
 import type { Run } from '../engine/run.ts';
 import type { Stage, StageRef } from '../engine/stage.ts';
 import { readJson } from '../storage/reading.ts';
-import { addressOf } from '../storage/s3/s3-connection.ts';
-import type { PinnedFile, Storage } from '../storage/storage.ts';
+import { addressOf, type PinnedFile, type Storage } from '../storage/storage.ts';
 import { STATE_FILES } from './names.ts';
 
 export function writeRecord(storage: Storage, work: string, name: string, value: unknown): Promise<PinnedFile> {

@@ -108,6 +108,21 @@ export function isS3(location: string): boolean {
   return location.startsWith(S3_SCHEME);
 }
 
+/** The location up to its last `/`. */
+export function folderOf(location: string): string {
+  return location.slice(0, location.lastIndexOf('/') + 1);
+}
+
+export interface S3Address {
+  Bucket: string;
+  Key: string;
+}
+
+export function addressOf(location: string): S3Address {
+  const slash = location.indexOf('/', S3_SCHEME.length);
+  return { Bucket: location.slice(S3_SCHEME.length, slash), Key: location.slice(slash + 1) };
+}
+
 /** For every AWS client's `requestHandler`. By default the SDK waits on a dead connection for ever. */
 export const AWS_TIMEOUTS = { connectionTimeout: 5000, socketTimeout: 30_000 };
 

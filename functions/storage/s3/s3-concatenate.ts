@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { RowsiftError } from '../../errors.ts';
-import { GIB, MIB } from '../../limits.ts';
+import { GIB, MIB, REQUESTS_AT_ONCE } from '../../limits.ts';
 import { sumOf } from '../../sum.ts';
-import type { PinnedFile, Precondition, Storage } from '../storage.ts';
+import { folderOf, type PinnedFile, type Precondition, type Storage } from '../storage.ts';
 import type { S3Connection } from './s3-connection.ts';
 import { explainS3Error } from './s3-errors.ts';
 import { MultipartUpload } from './s3-writer.ts';
@@ -111,7 +111,6 @@ function between(slices: Slice[], from: number, to: number): Slice[] {
 
 /** S3 does the work of a copy, and this many join some terabytes within a function's time. */
 export const COPIES_AT_ONCE = 96;
-const FETCHES_AT_ONCE = 32;
 /** Each holds up to 10 MiB. */
 const UPLOADS_AT_ONCE = 8;
 
@@ -129,7 +128,7 @@ export async function joinSlices(
 ): Promise<PinnedFile> {
   const parts = planParts(slices);
   const upload = new MultipartUpload(connection, location, only);
-  const fetching = pLimit(FETCHES_AT_ONCE);
+  const fetching = pLimit(REQUESTS_AT_ONCE);
   const lanes = { copy: pLimit(COPIES_AT_ONCE), upload: pLimit(UPLOADS_AT_ONCE), staged: pLimit(1) };
   const failures: unknown[] = [];
 
@@ -178,5 +177,5 @@ export async function joinSlices(
 /** In the folder of the files being joined. Those are scratch files, so that is the run's scratch folder. */
 function scratchLocation(location: string, slices: Slice[]): string {
   const [beside = location] = slices.flatMap(({ source }) => (source instanceof Uint8Array ? [] : [source.location]));
-  return `${beside.slice(0, beside.lastIndexOf('/'))}/_joined-${randomUUID()}`;
+  return `${folderOf(beside)}_joined-${randomUUID()}`;
 }

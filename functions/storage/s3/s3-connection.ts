@@ -1,14 +1,16 @@
 import { setTimeout } from 'node:timers/promises';
-import { S3Client, type S3ClientConfig } from '@aws-sdk/client-s3';
-import { AWS_TIMEOUTS, S3_SCHEME } from '../storage.ts';
+import {
+  type $Command,
+  S3Client,
+  type S3ClientConfig,
+  type S3ClientResolvedConfig,
+  type ServiceInputTypes,
+  type ServiceOutputTypes,
+} from '@aws-sdk/client-s3';
+import { AWS_TIMEOUTS, addressOf, type S3Address } from '../storage.ts';
 import { CrawlWatch } from './crawl-watch.ts';
 import { Pacer } from './pacer.ts';
 import { bucketRegionOf } from './s3-errors.ts';
-
-export interface S3Address {
-  Bucket: string;
-  Key: string;
-}
 
 /** How to retry the faults that the SDK does not: a download that breaks, conditional writes that collide, and throttling. */
 export interface Patience {
@@ -41,11 +43,6 @@ export function createS3Client(overrides: S3ClientConfig = {}): S3Client {
   });
 }
 
-export function addressOf(location: string): S3Address {
-  const slash = location.indexOf('/', S3_SCHEME.length);
-  return { Bucket: location.slice(S3_SCHEME.length, slash), Key: location.slice(slash + 1) };
-}
-
 export const toETag = (version: string): string => `"${version}"`;
 
 export function toVersion(etag: string | undefined): string {
@@ -68,18 +65,26 @@ export class S3Connection {
     this.#home = this.#paced(home);
   }
 
-  async send<T>(location: string, request: (client: S3Client, address: S3Address) => Promise<T>): Promise<T> {
+  async send<Input extends ServiceInputTypes, Output extends ServiceOutputTypes>(
+    location: string,
+    commandFor: (
+      address: S3Address,
+    ) => $Command<Input, Output, S3ClientResolvedConfig, ServiceInputTypes, ServiceOutputTypes>,
+    abortSignal?: AbortSignal,
+  ): Promise<Output> {
     const address = addressOf(location);
+    const request = (client: S3Client): Promise<Output> =>
+      client.send(commandFor(address), abortSignal && { abortSignal });
     const client = this.#elsewhere.get(address.Bucket)?.client ?? this.#home;
     try {
-      return await request(client, address);
+      return await request(client);
     } catch (error) {
       const region = bucketRegionOf(error);
       if (region === undefined || region === (await client.config.region())) throw error;
       const { credentials, requestHandler, endpoint } = client.config;
       const moved = this.#paced(createS3Client({ region, credentials, requestHandler, endpoint }));
       this.#elsewhere.set(address.Bucket, { region, client: moved });
-      return request(moved, address);
+      return request(moved);
     }
   }
 

@@ -4,8 +4,8 @@ import {
   ListObjectsV2Command,
   type ListObjectsV2Request,
 } from '@aws-sdk/client-s3';
-import type { ListedFile, ListOptions } from '../storage.ts';
-import { addressOf, type S3Connection, toVersion } from './s3-connection.ts';
+import { addressOf, type ListedFile, type ListOptions } from '../storage.ts';
+import { type S3Connection, toVersion } from './s3-connection.ts';
 import { explainS3Error } from './s3-errors.ts';
 
 const LAST_CHARACTER = '\u{10ffff}';
@@ -24,7 +24,7 @@ export async function* listObjects(
   let from: Pick<ListObjectsV2Request, 'ContinuationToken' | 'StartAfter'> = {};
   for (;;) {
     const page = await connection
-      .send(folder, (client) => client.send(new ListObjectsV2Command({ ...request, ...from })))
+      .send(folder, () => new ListObjectsV2Command({ ...request, ...from }))
       .catch((error) => Promise.reject(explainS3Error(error, 'list', folder)));
     let path = '';
     for (const object of page.Contents ?? []) {

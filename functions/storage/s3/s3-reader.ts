@@ -88,7 +88,7 @@ class S3Range implements Download {
     this.#abort = new AbortController();
     const abortSignal = this.#abort.signal;
     const reply = await this.#connection
-      .send(location, (client, address) => client.send(new GetObjectCommand({ ...address, ...input }), { abortSignal }))
+      .send(location, (address) => new GetObjectCommand({ ...address, ...input }), abortSignal)
       .catch((error) => (abortSignal.aborted ? undefined : Promise.reject(error)));
     this.#abort = undefined;
     if (!reply) return undefined;

@@ -1,12 +1,7 @@
 import type { Readable } from 'node:stream';
+import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command, type S3Client } from '@aws-sdk/client-s3';
 import {
-  DeleteObjectCommand,
-  GetObjectCommand,
-  HeadObjectCommand,
-  ListObjectsV2Command,
-  type S3Client,
-} from '@aws-sdk/client-s3';
-import {
+  addressOf,
   type ByteReader,
   type FileWriter,
   type ListedFile,
@@ -25,7 +20,7 @@ import { createS3Client, DEFAULT_PATIENCE, type Patience, S3Connection, toVersio
 import { explainS3Error, httpStatusOf, isNoSuchKey } from './s3-errors.ts';
 import { describeHead, listObjects } from './s3-listing.ts';
 import { S3Reader } from './s3-reader.ts';
-import { MultipartUpload, putObject, S3Writer } from './s3-writer.ts';
+import { head, MultipartUpload, putObject, S3Writer } from './s3-writer.ts';
 
 export class S3Storage implements Storage {
   readonly #connection: S3Connection;
@@ -36,12 +31,9 @@ export class S3Storage implements Storage {
 
   async stat(location: string): Promise<ListedFile | undefined> {
     if (location.endsWith('/')) return undefined;
-    return this.#unlessAbsent(location, async () => {
-      const head = await this.#connection.send(location, (client, address) =>
-        client.send(new HeadObjectCommand(address)),
-      );
-      return describeHead(this.#connection, location, head);
-    });
+    return this.#unlessAbsent(location, async () =>
+      describeHead(this.#connection, location, await head(this.#connection, location)),
+    );
   }
 
   list(folder: string, options: ListOptions = {}): AsyncIterable<ListedFile> {
@@ -56,9 +48,7 @@ export class S3Storage implements Storage {
     const { tries, stallMs } = this.#connection.patience;
     return this.#unlessAbsent(location, async () => {
       for (let failures = 1; ; failures++) {
-        const reply = await this.#connection.send(location, (client, address) =>
-          client.send(new GetObjectCommand(address)),
-        );
+        const reply = await this.#connection.send(location, (address) => new GetObjectCommand(address));
         const stream = reply.Body as Readable;
         if (reply.ContentLength === undefined) {
           stream.on('error', () => {}).destroy();
@@ -76,13 +66,9 @@ export class S3Storage implements Storage {
   }
 
   async put(location: string, content: Uint8Array | string, only?: Precondition): Promise<PinnedFile> {
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
     try {
-      return await putObject(
-        this.#connection,
-        location,
-        typeof content === 'string' ? Buffer.from(content) : content,
-        only,
-      );
+      return await putObject(this.#connection, location, bytes, only);
     } catch (error) {
       throw explainS3Error(error, 'write', location);
     }
@@ -109,7 +95,7 @@ export class S3Storage implements Storage {
 
   async remove(location: string): Promise<void> {
     try {
-      await this.#connection.send(location, (client, address) => client.send(new DeleteObjectCommand(address)));
+      await this.#connection.send(location, (address) => new DeleteObjectCommand(address));
     } catch (error) {
       throw explainS3Error(error, 'delete', location);
     }
@@ -147,17 +133,20 @@ export class S3Storage implements Storage {
   /** A refused HEAD does not say which policy refused it. A GET of one byte does. */
   async #throwWithReason(location: string, error: Error): Promise<never> {
     if (httpStatusOf(error) !== 403 || error.name === 'AccessDenied') throw error;
-    const reply = await this.#connection.send(location, (client, address) =>
-      client.send(new GetObjectCommand({ ...address, Range: 'bytes=0-0' })),
+    const reply = await this.#connection.send(
+      location,
+      (address) => new GetObjectCommand({ ...address, Range: 'bytes=0-0' }),
     );
     (reply.Body as Readable).destroy();
     throw error;
   }
 
-  #isListed(location: string): Promise<boolean | undefined> {
-    return this.#connection.send(location, async (client, { Bucket, Key }) => {
-      const page = await client.send(new ListObjectsV2Command({ Bucket, Prefix: Key, MaxKeys: 1 }));
-      return page.Contents?.[0] ? page.Contents[0].Key === Key : page.IsTruncated;
-    });
+  async #isListed(location: string): Promise<boolean | undefined> {
+    const { Bucket, Key } = addressOf(location);
+    const page = await this.#connection.send(
+      location,
+      () => new ListObjectsV2Command({ Bucket, Prefix: Key, MaxKeys: 1 }),
+    );
+    return page.Contents?.[0] ? page.Contents[0].Key === Key : page.IsTruncated;
   }
 }

@@ -11,14 +11,21 @@ import {
 } from '@aws-sdk/client-s3';
 import { RowsiftError } from '../../errors.ts';
 import { KIB, MIB } from '../../limits.ts';
-import { type FileWriter, fileChanged, type PinnedFile, type Precondition, VersionDiffers } from '../storage.ts';
-import { addressOf, type S3Connection, toETag, toVersion } from './s3-connection.ts';
+import {
+  addressOf,
+  type FileWriter,
+  fileChanged,
+  type PinnedFile,
+  type Precondition,
+  VersionDiffers,
+} from '../storage.ts';
+import { type S3Connection, toETag, toVersion } from './s3-connection.ts';
 import { explainS3Error, httpStatusOf, isPinBroken } from './s3-errors.ts';
 
 /* Storing an object, in one request or in parts, and on a condition if there is one. */
 
 /** A metadata field with a random value, by which an upload can recognise the object that it made. */
-const UPLOAD_MARK = 'rowsift-upload';
+const UPLOAD_FIELD = 'rowsift-upload';
 
 const CONTENT_TYPES: Record<string, string> = {
   csv: 'text/csv; charset=utf-8',
@@ -36,8 +43,8 @@ function conditionHeaders(only: Precondition | undefined): { IfMatch?: string; I
   return only.version === undefined ? { IfNoneMatch: '*' } : { IfMatch: toETag(only.version) };
 }
 
-function head(connection: S3Connection, location: string): Promise<HeadObjectOutput> {
-  return connection.send(location, (client, address) => client.send(new HeadObjectCommand(address)));
+export function head(connection: S3Connection, location: string): Promise<HeadObjectOutput> {
+  return connection.send(location, (address) => new HeadObjectCommand(address));
 }
 
 /** Some servers, such as Ceph, answer a write with an empty ETag, which must then be asked for. */
@@ -84,7 +91,7 @@ export async function putObject(
   for (let failures = 1; ; failures++) {
     try {
       const reply = await onCondition(connection, location, only, () =>
-        connection.send(location, (client, address) => client.send(new PutObjectCommand({ ...address, ...object }))),
+        connection.send(location, (address) => new PutObjectCommand({ ...address, ...object })),
       );
       return { location, bytes: Body.length, version: await versionWritten(connection, location, reply.ETag) };
     } catch (error) {
@@ -100,7 +107,7 @@ export class MultipartUpload {
   readonly #connection: S3Connection;
   readonly #location: string;
   readonly #only: Precondition | undefined;
-  readonly #mark = randomUUID();
+  readonly #uniqueValue = randomUUID();
   readonly #etags: (string | undefined)[] = [];
   #id: Promise<string | undefined> | undefined;
   #bytes = 0;
@@ -113,8 +120,9 @@ export class MultipartUpload {
 
   async upload(index: number, content: Uint8Array): Promise<void> {
     const part = { UploadId: await this.#begin(), PartNumber: index + 1, Body: content };
-    const reply = await this.#connection.send(this.#location, (client, address) =>
-      client.send(new UploadPartCommand({ ...address, ...part })),
+    const reply = await this.#connection.send(
+      this.#location,
+      (address) => new UploadPartCommand({ ...address, ...part }),
     );
     this.#etags[index] = reply.ETag;
     this.#bytes += content.length;
@@ -130,8 +138,9 @@ export class MultipartUpload {
       CopySourceRange: end - start === source.bytes ? undefined : `bytes=${start}-${end - 1}`,
     };
     try {
-      const reply = await this.#connection.send(this.#location, (client, address) =>
-        client.send(new UploadPartCopyCommand({ ...address, ...part })),
+      const reply = await this.#connection.send(
+        this.#location,
+        (address) => new UploadPartCopyCommand({ ...address, ...part }),
       );
       this.#etags[index] = reply.CopyPartResult?.ETag;
       this.#bytes += end - start;
@@ -146,16 +155,14 @@ export class MultipartUpload {
     const upload = { UploadId: await this.#begin(), MultipartUpload: { Parts }, ...conditionHeaders(this.#only) };
     const connection = this.#connection;
     const reply = await onCondition(connection, location, this.#only, () =>
-      connection.send(location, (client, address) =>
-        client.send(new CompleteMultipartUploadCommand({ ...address, ...upload })),
-      ),
+      connection.send(location, (address) => new CompleteMultipartUploadCommand({ ...address, ...upload })),
     ).catch(async (error) => {
       // 409 means that another write came between, after which S3 wants the upload begun again.
       if (this.#only && httpStatusOf(error) === 409) throw new VersionDiffers(location, error);
       // If a reply was lost, the SDK's next try finds the upload gone and the object in its place.
       if (error.name !== 'NoSuchUpload') throw error;
       const found = await head(connection, location).catch(() => undefined);
-      if (found?.Metadata?.[UPLOAD_MARK] !== this.#mark) throw error;
+      if (found?.Metadata?.[UPLOAD_FIELD] !== this.#uniqueValue) throw error;
       return found;
     });
     return { location, bytes: this.#bytes, version: await versionWritten(connection, location, reply.ETag) };
@@ -165,8 +172,9 @@ export class MultipartUpload {
     try {
       const UploadId = await this.#id;
       if (UploadId === undefined) return;
-      await this.#connection.send(this.#location, (client, address) =>
-        client.send(new AbortMultipartUploadCommand({ ...address, UploadId })),
+      await this.#connection.send(
+        this.#location,
+        (address) => new AbortMultipartUploadCommand({ ...address, UploadId }),
       );
     } catch {
       // The fault that led here is the one to report. The stack's buckets clear stale uploads themselves.
@@ -174,11 +182,9 @@ export class MultipartUpload {
   }
 
   #begin(): Promise<string | undefined> {
-    const object = { ContentType: contentTypeOf(this.#location), Metadata: { [UPLOAD_MARK]: this.#mark } };
+    const object = { ContentType: contentTypeOf(this.#location), Metadata: { [UPLOAD_FIELD]: this.#uniqueValue } };
     this.#id ??= this.#connection
-      .send(this.#location, (client, address) =>
-        client.send(new CreateMultipartUploadCommand({ ...address, ...object })),
-      )
+      .send(this.#location, (address) => new CreateMultipartUploadCommand({ ...address, ...object }))
       .then((reply) => reply.UploadId);
     return this.#id;
   }
