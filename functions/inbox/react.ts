@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import { OUTPUT_FILES, RESULT_SIGNS } from '../output/files.ts';
 import { readSummary } from '../output/summary.ts';
-import type { ListedFile, Storage } from '../storage/storage.ts';
+import { folderOf, type ListedFile, type Storage } from '../storage/storage.ts';
 import {
   fileRun,
   LOOKUPS_AT_ONCE,
@@ -144,7 +144,7 @@ async function observeFiles(storage: Storage, setup: Setup): Promise<RunStatus[]
 async function listFailed(storage: Storage, folder: DropFolder): Promise<Set<string>> {
   const [ended, succeeded] = [new Set<string>(), new Set<string>()];
   for await (const { location } of storage.list(folder.results)) {
-    const output = location.slice(0, location.lastIndexOf('/') + 1);
+    const output = folderOf(location);
     if (location === output + OUTPUT_FILES.summary) ended.add(output);
     if (RESULT_SIGNS.includes(location.slice(output.length))) succeeded.add(output);
   }

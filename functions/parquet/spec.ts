@@ -37,7 +37,6 @@ export const CONVERTED = {
   timestampMillis: 9,
   timestampMicros: 10,
   uint8: 11,
-  uint64: 14,
   int8: 15,
   int64: 18,
   json: 19,

@@ -5,19 +5,8 @@ import { damaged, ParquetFault } from './spec.ts';
  * are, as far as they are asked for. A general decoder makes objects of everything, which for a footer takes over ten times its size in memory.
  */
 
-const THRIFT = { true: 1, false: 2, i8: 3, i16: 4, i32: 5, i64: 6, double: 7, binary: 8, list: 9, struct: 12 };
-const {
-  true: TRUE,
-  false: FALSE,
-  i8: I8,
-  i16: I16,
-  i64: I64,
-  double: DOUBLE,
-  binary: BINARY,
-  list: LIST,
-  struct: STRUCT,
-} = THRIFT;
-const SET = 10;
+/** The types of values, from 1 to 12. Parquet has no maps, which are 11. */
+const [TRUE, FALSE, I8, I16, I32, I64, DOUBLE, BINARY, LIST, SET, STRUCT] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12];
 const MAX_VARINT_BYTES = 10;
 const MAX_DEPTH = 16;
 /** Parquet has no higher one. */
@@ -259,30 +248,30 @@ export function varint(value: number): Uint8Array {
 
 /** Parquet's numbers are never negative. */
 export function i32(value: number): Encoded {
-  return { type: THRIFT.i32, bytes: varint(2 * value) };
+  return { type: I32, bytes: varint(2 * value) };
 }
 
 export function i64(value: number): Encoded {
-  return { type: THRIFT.i64, bytes: varint(2 * value) };
+  return { type: I64, bytes: varint(2 * value) };
 }
 
 export function bool(value: boolean): Encoded {
-  return { type: value ? THRIFT.true : THRIFT.false, bytes: new Uint8Array(0) };
+  return { type: value ? TRUE : FALSE, bytes: new Uint8Array(0) };
 }
 
 export function binary(value: string | Uint8Array): Encoded {
   const bytes = Buffer.from(value);
-  return { type: THRIFT.binary, bytes: Buffer.concat([varint(bytes.length), bytes]) };
+  return { type: BINARY, bytes: Buffer.concat([varint(bytes.length), bytes]) };
 }
 
 /** An empty list is one of structs. */
 export function list(items: Encoded[]): Encoded {
-  const type = items[0]?.type ?? THRIFT.struct;
+  const type = items[0]?.type ?? STRUCT;
   const head = Uint8Array.of(
     16 * Math.min(15, items.length) + type,
     ...(items.length < 15 ? [] : varint(items.length)),
   );
-  return { type: THRIFT.list, bytes: Buffer.concat([head, ...items.map(({ bytes }) => bytes)]) };
+  return { type: LIST, bytes: Buffer.concat([head, ...items.map(({ bytes }) => bytes)]) };
 }
 
 /** `fields` are by number. */
@@ -296,5 +285,5 @@ export function struct(fields: Record<number, Encoded | undefined>): Encoded {
     parts.push(Uint8Array.from(head), field.bytes);
     lastId = id;
   }
-  return { type: THRIFT.struct, bytes: Buffer.concat([...parts, Uint8Array.of(0)]) };
+  return { type: STRUCT, bytes: Buffer.concat([...parts, Uint8Array.of(0)]) };
 }

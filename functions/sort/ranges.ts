@@ -57,11 +57,11 @@ export function shareKey(segments: Segment[], range: KeyRange, bytes: number): S
   let room = 0;
   for (const segment of segments) {
     for (const { file, range: slice } of slicesFor([segment], range)) {
-      const stops = (segment.fences ?? []).flatMap(([offset]) =>
+      const fenced = (segment.fences ?? []).flatMap(([offset]) =>
         offset > slice[0] && offset < slice[1] ? offset : [],
       );
       let start = slice[0];
-      for (const end of [...stops, slice[1]]) {
+      for (const end of [...fenced, slice[1]]) {
         if (room <= 0) {
           shares.push([]);
           room = bytes;

@@ -20,6 +20,9 @@ export interface KeyLimit {
   keepEqual: boolean;
 }
 
+/** With `counted`, neighbours with equal keys become one entry, whose value says how many they were. */
+type KeptEntries = 'all' | 'each key once' | 'counted';
+
 /** Gathers entries in the kernel's memory, and writes them out as segments. */
 export class SortBuffer {
   count = 0;
@@ -97,11 +100,8 @@ export class SortBuffer {
     this.#length = 0;
   }
 
-  /**
-   * Sorts the entries and writes them as a segment, a little at a time so that they go from the cache to the file.
-   * With `counted`, neighbours with equal keys become one entry, whose value says how many they were.
-   */
-  async flush(kept: 'all' | 'each key once' | 'counted' = 'all'): Promise<void> {
+  /** Sorts the entries and writes them as a segment, a little at a time so that they go from the cache to the file. */
+  async flush(kept: KeptEntries = 'all'): Promise<void> {
     if (this.count === 0) return;
     const kernel = this.#kernel;
     const index = this.#sortIndex();
@@ -120,8 +120,8 @@ export class SortBuffer {
     this.#length = 0;
   }
 
-  async flushIfFull(): Promise<void> {
-    if (this.fill >= 1) await this.flush();
+  async flushIfFull(kept?: KeptEntries): Promise<void> {
+    if (this.fill >= 1) await this.flush(kept);
   }
 
   /** Returns the address of an index of the entries in order. */

@@ -31,7 +31,7 @@ import { lookupsOf } from '../../schema/lookup.ts';
 import { keyWidthOf } from '../../schema/matching.ts';
 import { doubtfulNots } from '../../schema/where.ts';
 import { displayName, type Place } from '../../storage/locations.ts';
-import { type ListedFile, refuseArchived, type Storage } from '../../storage/storage.ts';
+import { folderOf, type ListedFile, refuseArchived, type Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import type { PlanRequest } from '../run.ts';
 import { measureWorkload } from '../run-cost.ts';
@@ -174,7 +174,6 @@ async function listInputs(
  * inputs, and one passed-over file of each other such folder, which is given as empty so that it is not read.
  */
 function tasksForPaths(place: Place, { passedOver = [] }: Sources, inputs: Piece[]): Piece[][] {
-  const folderOf = (location: string): string => location.slice(0, location.lastIndexOf('/') + 1);
   const others = new Map(passedOver.map((file) => [folderOf(file.location), file]));
   for (const { file } of inputs) others.delete(folderOf(file.location));
   const unread = [...others.values()].map(({ location, version }, after) => ({

@@ -10,14 +10,14 @@ import { isFolderName, QUIET_SECONDS } from './folder.ts';
  * listing of results shows whether this version of a file has had a run, under whichever job.
  */
 
-export const RUN_ID = '\\d{8}T\\d{6}Z-([0-9a-f]{16})-[0-9a-f]{8}';
+const RUN_ID = '\\d{8}T\\d{6}Z-([0-9a-f]{16})-[0-9a-f]{8}';
 
 function isRunId(text: string): boolean {
   return new RegExp(`^${RUN_ID}$`).test(text);
 }
 
 /** Long enough to tell apart all the files of a folder. */
-export function dataDigest(data: ListedFile[]): string {
+function dataDigest(data: ListedFile[]): string {
   return digestOf(data).slice(0, 16);
 }
 

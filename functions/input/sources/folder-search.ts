@@ -1,6 +1,8 @@
 /* Lists a folder or a glob, and sorts what it holds into data and the rest. */
+
 import { RowsiftError } from '../../errors.ts';
 import { MAX_FILES } from '../../limits.ts';
+import { splitResult } from '../../output/files.ts';
 import { displayName, type Place, resolveFolder } from '../../storage/locations.ts';
 import type { ListedFile, Storage } from '../../storage/storage.ts';
 import { EVERYTHING, type Exclusions, type Selection, selectByGlob } from './glob-matching.ts';
@@ -69,7 +71,7 @@ async function search(rules: SearchRules, folder: string, selection: Selection):
   const { listed, landmarks, hidden, keyFilesMet, passedOver } = await list(rules, folder, selection);
   const isOwnResult = (location: string | undefined): boolean => {
     const result = location && landmarks.resultOf(location);
-    return !!result && result.slice(0, result.lastIndexOf('/', result.length - 2) + 1) === output;
+    return !!result && splitResult(result).folder === output;
   };
   const data = listed.filter(({ location, linkTarget }) => !isOwnResult(location) && !isOwnResult(linkTarget));
   const notOwn = await withoutPublished(storage, data, rules.publish);

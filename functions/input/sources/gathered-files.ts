@@ -1,5 +1,6 @@
 import { MAX_FILES } from '../../limits.ts';
 import { displayName, type Place } from '../../storage/locations.ts';
+import { folderOf } from '../../storage/storage.ts';
 import type { Found } from './folder-search.ts';
 import type { PassedOverFile } from './passed-over.ts';
 import { commonStart, type InputFile, passOver, tooManyFiles } from './source-file.ts';
@@ -41,8 +42,7 @@ export class GatheredFiles {
   }
 
   get root(): string {
-    const common = commonStart(this.#folders);
-    return common.slice(0, common.lastIndexOf('/') + 1);
+    return folderOf(commonStart(this.#folders));
   }
 
   /** Another path may have named a file that one passed over. */

@@ -3,6 +3,7 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import { RowsiftError } from '../../errors.ts';
+import { REQUESTS_AT_ONCE } from '../../limits.ts';
 import { OUTPUT_FILES, publishedRecordOf } from '../../output/files.ts';
 import type { ListedFile, PinnedFile, Storage } from '../../storage/storage.ts';
 import { compileAnyTime } from '../../values/time-templates.ts';
@@ -106,8 +107,6 @@ export function extensionOf(path: string): string {
   return /(?<=[^/])(\.\w+)(\.gz|\.zstd?)?$/i.exec(path)?.[1].toLowerCase() ?? '';
 }
 
-const STATS_AT_ONCE = 32;
-
 /** `publish` is a location that may hold times. Data can have a name that fits it too, so the record decides. */
 export async function withoutPublished(
   storage: Storage,
@@ -118,6 +117,6 @@ export async function withoutPublished(
   const fits = compileAnyTime(publish);
   const isPublished = async ({ location, linkTarget = location }: ListedFile): Promise<boolean> =>
     (fits(location) || fits(linkTarget)) && (await storage.stat(publishedRecordOf(linkTarget))) !== undefined;
-  const published = await pMap(files, isPublished, { concurrency: STATS_AT_ONCE });
+  const published = await pMap(files, isPublished, { concurrency: REQUESTS_AT_ONCE });
   return files.filter((_, index) => !published[index]);
 }

@@ -1,6 +1,8 @@
 /* Columns that come from a file's path: its name, and each `name=value` folder as Hive writes them. */
+
 import { question } from '../../question.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
+import { folderOf } from '../../storage/storage.ts';
 import { columnKey, percentDecoded } from '../../values/text.ts';
 import type { FormatRequest } from '../format-request.ts';
 import type { NamedFile, Partitions } from './source-file.ts';
@@ -46,7 +48,7 @@ let last: { folder: string; partitions: Partitions } = { folder: '', partitions:
 
 /** By column key. Of two folders with one name, the deeper counts. */
 export function partitionsOf(location: string): Partitions {
-  const folder = location.slice(0, location.lastIndexOf('/') + 1);
+  const folder = folderOf(location);
   if (folder !== last.folder) {
     const entries = Array.from(folder.matchAll(PARTITION), ({ 0: whole, 1: escapedName, 2: value, index }) => {
       const name = percentDecoded(escapedName);

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { RowsiftError } from '../../errors.ts';
-import { MAX_FILES } from '../../limits.ts';
-import { isS3, type ListedFile, type PinnedFile, S3_SCHEME, type Storage } from '../../storage/storage.ts';
+import { MAX_FILES, REQUESTS_AT_ONCE } from '../../limits.ts';
+import { addressOf, isS3, type ListedFile, type PinnedFile, type Storage } from '../../storage/storage.ts';
 import type { PassedOverFile } from './passed-over.ts';
 
 /** What a manifest says of the delimited files that it lists. */
@@ -38,9 +38,6 @@ export function passOver(
   return { location, bytes, version, reason, below: location.slice(folder.length) };
 }
 
-/* Finds the size and version of files that are named one by one. */
-
-const STATS_AT_ONCE = 32;
 /** With this many files in one bucket, a listing is tried first: it gives a thousand for each request. */
 const LEAST_TO_LIST = 500;
 /** A listing that passes more objects than this for each one that is wanted is slower than asking for each. */
@@ -49,10 +46,11 @@ const MOST_LISTED_PER_FILE = 5;
 /** Undefined where there is no such file, and an error where access is refused. */
 export type Pinned = ListedFile | RowsiftError | undefined;
 
+/** Finds the size and version of files that are named one by one. */
 export async function pinFiles(storage: Storage, locations: string[]): Promise<Pinned[]> {
   const buckets = new Map<string, Set<string>>();
   for (const location of locations.filter(isS3)) {
-    const bucket = location.slice(0, location.indexOf('/', S3_SCHEME.length));
+    const bucket = addressOf(location).Bucket;
     buckets.set(bucket, (buckets.get(bucket) ?? new Set<string>()).add(location));
   }
   const listed = new Map<string, ListedFile>();
@@ -61,7 +59,7 @@ export async function pinFiles(storage: Storage, locations: string[]): Promise<P
   }
   const pin = (location: string): Pinned | Promise<Pinned> =>
     location.endsWith('/') ? undefined : (listed.get(location) ?? storage.stat(location).catch(refusalOnly));
-  return pMap(locations, pin, { concurrency: STATS_AT_ONCE });
+  return pMap(locations, pin, { concurrency: REQUESTS_AT_ONCE });
 }
 
 export function isDenied(error: unknown): error is RowsiftError {

@@ -7,7 +7,7 @@ import { type Job, tableItemsOf } from '../../schema/job.ts';
 import { isErasure, isMirror } from '../../schema/semi-join.ts';
 import { pathsOf } from '../../schema/settle-times.ts';
 import { displayName, type Place, resolveFolder, resolveLocation } from '../../storage/locations.ts';
-import type { Storage } from '../../storage/storage.ts';
+import { folderOf, type Storage } from '../../storage/storage.ts';
 import { holdsTime } from '../../values/time-templates.ts';
 import { type FileFields, type InputOrigin, inputFieldsOf, MOST_PATHS_IN_FIX, tableFieldsOf } from './file-fields.ts';
 import type { Found, SearchRules } from './folder-search.ts';
@@ -19,10 +19,9 @@ import { mayBeDelivered, mayBeManifest } from './manifests/names.ts';
 import type { PassedOverFile } from './passed-over.ts';
 import { type InputFile, type Pinned, pinFiles, tooManyFiles } from './source-file.ts';
 
-/* An item of `input` or `keys` with a range of times stands for many paths, of which one at least must match. */
-
 const NAMED_GAPS = 3;
 
+/** An item of `input` or `keys` with a range of times stands for many paths, of which one at least must match. */
 interface SpelledItem {
   item: InputItem;
   /** The path as the job has it, if this is one of a range's. */
@@ -86,7 +85,7 @@ export interface Sources extends TableFiles {
   origin?: InputOrigin;
 }
 
-export type SourceOptions = Partial<Pick<SearchRules, 'output' | 'skipsOutput'>>;
+type SourceOptions = Partial<Pick<SearchRules, 'output' | 'skipsOutput'>>;
 
 /** What the items of `input` or of `keys` lead to. */
 interface FoundFiles {
@@ -271,8 +270,7 @@ function publishOf({ publish }: Job, place: Place): string | undefined {
 
 async function findPath(rules: SearchRules, item: InputItem, pinned: Pinned, role: FileFields['role']): Promise<Found> {
   if (pinned !== undefined && !(pinned instanceof Error)) {
-    const folder = pinned.location.slice(0, pinned.location.lastIndexOf('/') + 1);
-    return { folder, files: [pinned], earlierResults: [], passedOver: [] };
+    return { folder: folderOf(pinned.location), files: [pinned], earlierResults: [], passedOver: [] };
   }
   const path = pathOfItem(item);
   const { searchPath } = await import('./folder-search.ts');

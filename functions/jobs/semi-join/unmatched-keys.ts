@@ -20,7 +20,7 @@ export function createListedKeyMapper(
   return {
     open: () => async (batch) => {
       buffer.addRows(batch, recipe);
-      if (buffer.fill >= 1) await buffer.flush('each key once');
+      return buffer.flushIfFull('each key once');
     },
     finish: () => buffer.flush('each key once'),
   };

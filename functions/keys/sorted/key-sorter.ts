@@ -66,8 +66,8 @@ export class KeySorter {
     noteColumnTraits(batch, keys, traits.columns);
   }
 
-  async flushIfFull(): Promise<void> {
-    if (this.#buffer.fill >= 1) await this.flush();
+  flushIfFull(): Promise<void> {
+    return this.#buffer.flushIfFull('each key once');
   }
 
   flush(): Promise<void> {
@@ -75,7 +75,7 @@ export class KeySorter {
   }
 }
 
-/** There is at least one. */
+/** `all` must not be empty. */
 export function joinSortedTraits(all: SortedTraits[]): SortedTraits {
   return {
     isTyped: all.some(({ isTyped }) => isTyped),

@@ -63,7 +63,7 @@ function inspect(sample: TextSample, request: FormatRequest): Inspection<JsonFor
 
 const NUMBER = /^[-\d]/;
 
-export class JsonSample extends RecordSample<JsonFormat> {
+class JsonSample extends RecordSample<JsonFormat> {
   readonly #readJson: CellReader;
 
   constructor(format: JsonFormat, sample: Sample, bytesPerRow: number, reader: SampleReader<JsonParser>) {

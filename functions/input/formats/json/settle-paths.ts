@@ -150,7 +150,7 @@ function otherSpelling(records: JsonObject[], path: string, file: string): strin
   throw new RowsiftError('BadInput', `${problem}. Spell the one you mean: ${choices.join(' or ')}.`);
 }
 
-export type JsonObject = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
 /** Enough for a suggestion. Some files have ids for names, and so no end of paths. */
 const MOST_LISTED_PATHS = 5000;
@@ -167,7 +167,7 @@ function walk(value: unknown, visit: (path: string, value: unknown) => boolean, 
 }
 
 /** How the records spell the path, letter case aside. */
-export function spellingsOf(records: unknown[], path: string): string[] {
+function spellingsOf(records: unknown[], path: string): string[] {
   const wanted = columnKey(path);
   const spellings = new Set<string>();
   const visit = (met: string): boolean => {
@@ -180,7 +180,7 @@ export function spellingsOf(records: unknown[], path: string): string[] {
 }
 
 /** The paths that the records have, to suggest in an error. Within an array, only the first item's are listed. */
-export function listPaths(records: JsonObject[]): string[] {
+function listPaths(records: JsonObject[]): string[] {
   const paths = new Set<string>();
   const visit = (path: string): boolean => {
     const isListed = paths.size < MOST_LISTED_PATHS && !/\[[1-9]\d*\]$/.test(path);
@@ -195,7 +195,7 @@ const LISTED_LENGTH = 2000;
 
 const listed = new WeakMap<JsonObject[], string[]>();
 
-export function describeAbsentPath(
+function describeAbsentPath(
   path: string,
   records: JsonObject[],
   request: FormatRequest,

@@ -4,7 +4,7 @@ import { RowsiftError } from '../../../errors.ts';
 import { question } from '../../../question.ts';
 import type { ManifestItem } from '../../../schema/fields.ts';
 import { displayName, resolveFolder } from '../../../storage/locations.ts';
-import type { ListedFile } from '../../../storage/storage.ts';
+import { folderOf, type ListedFile } from '../../../storage/storage.ts';
 import type { FileFields } from '../file-fields.ts';
 import type { Found, SearchRules } from '../folder-search.ts';
 import { commonStart, type InputFile } from '../source-file.ts';
@@ -50,7 +50,7 @@ export class ManifestInputs {
     }
     const files = lists.flat();
     const common = commonStart(files.map(({ location }) => location));
-    return { folder: common.slice(0, common.lastIndexOf('/') + 1), files, earlierResults: [], passedOver: [] };
+    return { folder: folderOf(common), files, earlierResults: [], passedOver: [] };
   }
 
   async #read(file: ListedFile): Promise<Manifest> {

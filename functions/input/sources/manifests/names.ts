@@ -5,7 +5,7 @@ import type { ListedFile } from '../../../storage/storage.ts';
 const MANIFEST_NAME = /manifest(-files|-summary)?(\.json)?$/i;
 
 /** A JSON file that is the job's whole input is worth a look whatever its name. */
-export function mayBeManifest({ location, bytes }: ListedFile, isAlone = false): boolean {
+export function mayBeManifest({ location, bytes }: ListedFile, isAlone: boolean): boolean {
   return MANIFEST_NAME.test(location) || (isAlone && bytes < MIB && location.endsWith('.json'));
 }
 

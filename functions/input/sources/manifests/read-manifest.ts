@@ -1,8 +1,8 @@
-/* Reads a manifest: one of AWS's, or a text file of paths. */
+/* Reads a manifest, one of AWS's or a text file of paths, and pins the files that it lists. */
 import { RowsiftError } from '../../../errors.ts';
 import { MAX_FILES, MIB } from '../../../limits.ts';
 import { displayName, refuseUnreadable, resolveLocation } from '../../../storage/locations.ts';
-import { isS3, type ListedFile, type PinnedFile, S3_SCHEME, type Storage } from '../../../storage/storage.ts';
+import { folderOf, isS3, type ListedFile, type PinnedFile, S3_SCHEME, type Storage } from '../../../storage/storage.ts';
 import { prepend, toChunks } from '../../codecs/byte-readers.ts';
 import { unpack } from '../../codecs/unpack.ts';
 import type { SearchRules } from '../folder-search.ts';
@@ -69,8 +69,6 @@ function notAManifest(name: string, reason: string): RowsiftError {
   return new RowsiftError('BadInput', `${name} cannot be read as a manifest: ${reason}. ${advice}`);
 }
 
-/* From what a manifest lists to pinned files. */
-
 type Rules = Pick<SearchRules, 'storage' | 'place'>;
 
 /** `location` is the manifest's. The files are in its order. */
@@ -79,7 +77,7 @@ export async function pinListed(rules: Rules, location: string, manifest: Manife
   const listed = 'paths' in manifest ? manifest.paths : manifest.files;
   if (listed.length > MAX_FILES) throw tooManyFiles();
   if (listed.length === 0) return [];
-  const folder = location.slice(0, location.lastIndexOf('/') + 1);
+  const folder = folderOf(location);
   if ('paths' in manifest) {
     const locations = listed.map((path) => resolveLocation({ base: folder }, path));
     return pinAll(rules, name, locations);
