@@ -14,7 +14,7 @@ export interface RetriedStep {
   id: string;
   /** Whether it ran in the map function, and not in Plan or Reduce. */
   isTask: boolean;
-  /** Of all the attempts before this one. */
+  /** How many attempts came before this one, and how long they ran together. */
   retries: number;
   seconds: number;
 }

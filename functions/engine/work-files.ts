@@ -100,7 +100,7 @@ export interface Piece extends Input {
 
 /** How a task that scans files ended. If it starts mid-file, its line numbers count from its span's start. */
 export interface ScanEnd {
-  /** Of the last piece. Absent if that holds no line start. */
+  /** The last piece's span. Absent if that piece holds no line start. */
   span?: Pick<Span, 'from' | 'to' | 'otherFrom' | 'endLine'>;
   stop?: Span['stop'] & { piece: number };
   failure?: Failure;
@@ -190,7 +190,7 @@ export async function loadFirstPlan(storage: Storage, run: Run): Promise<StoredP
   return required(await findPlan(storage, run), run);
 }
 
-/** For the scan and all that follows it. */
+/** The plan for the scan and all that follows it, which has the keys even if they were sorted. */
 export async function loadPlan(storage: Storage, run: Run): Promise<StoredPlan> {
   const plan = await loadFirstPlan(storage, run);
   return plan.keysToSort ? required(await readJson(storage, `${run.work}matched-plan.json`), run) : plan;

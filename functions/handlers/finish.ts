@@ -22,8 +22,7 @@ import { isDryRun, runOfJob } from './plan-job.ts';
 import { startDrops } from './starting.ts';
 import { CLIENT_SETTINGS, createSfnClient } from './step-functions.ts';
 
-/* What `resultTopic` is told when a run ends. It holds no cell text: no preview, warnings, excerpt or fixes. */
-
+/** What `resultTopic` is told when a run ends. It holds no cell text: no preview, warnings, excerpt or fixes. */
 export type ResultMessage = { execution: string; executionArn: string } & (
   | Pick<Success, 'status' | 'result' | 'published' | 'rows' | 'bytes' | 'seconds' | 'cost' | 'warningCount'>
   | { status: 'failed'; error: Pick<Failure, 'name' | 'message'> }

@@ -31,7 +31,7 @@ import { DRY_RUN_FILE, MAX_RUNS, parseStatus, type RunStatus, type Status, statu
 export async function reactToChange(storage: Storage, data: string, key: string, start: StartExecution): Promise<void> {
   for (const { name, file } of filesMeantBy(key)) {
     const folder = dropFolder(data, name);
-    // Only one of the key's readings is real. The other must not create a status for a folder that never existed.
+    // Only one of the key's spellings is real. The other must not create a status for a folder that never existed.
     if (!(await storage.stat(folder.statusFile)) && !(await storage.stat(folder.inbox + file))) continue;
     const setup = await readSetup(storage, folder);
     if (!('job' in setup)) await updateStatus(storage, start, folder);

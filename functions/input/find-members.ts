@@ -20,7 +20,7 @@ export interface MemberSearch {
 export const IN_ALL: MemberSearch = { files: Number.POSITIVE_INFINITY, bytes: Number.POSITIVE_INFINITY };
 export const AT_THE_START: MemberSearch = { files: 500, bytes: 32 * MIB };
 
-/** In the order they are first written. Undefined if the records have no more that the job writes than `first` shows. */
+/** The members' names, in the order that they first occur. Undefined if the job writes none besides those of `first`. */
 export async function findMembers(
   storage: Storage,
   files: NamedFile[],

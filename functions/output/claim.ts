@@ -19,7 +19,7 @@ export interface Claimant {
 export type Reuse = 'failed' | 'any';
 
 /** What is read of a claim or a summary. `version` is the file's own, and the rest are absent if it is not rowsift's. */
-interface Marker {
+interface RunRecord {
   version: string;
   runId?: unknown;
   status?: unknown;
@@ -34,10 +34,10 @@ const UNFINISHED_FILE = /^\.(result|_\w+)\.\w+\.\d+-\w+\.tmp$/;
 /** Safe to repeat for the same run. */
 export async function claimOutput(storage: Storage, run: Claimant, reuse?: Reuse): Promise<void> {
   // The claim is read first: whatever another run does after that fails the conditional write below.
-  const claim = await readMarker(storage, run.output + OUTPUT_FILES.claim);
+  const claim = await readRunRecord(storage, run.output + OUTPUT_FILES.claim);
   if (claim?.runId === run.id) return;
   const [summary, result] = await Promise.all([
-    readMarker(storage, run.output + OUTPUT_FILES.summary),
+    readRunRecord(storage, run.output + OUTPUT_FILES.summary),
     holdsResult(storage, run.output),
   ]);
   // A failed summary of an earlier owner says nothing of the run that holds the claim now.
@@ -68,7 +68,7 @@ export async function holdsResult(storage: Storage, output: string): Promise<boo
 /** The names of the result files that earlier runs may have left. A file of any other such name is the user's own. */
 export async function earlierResultFiles(storage: Storage, output: string): Promise<string[]> {
   const [claim, summary] = await Promise.all(
-    [OUTPUT_FILES.claim, OUTPUT_FILES.summary].map((name) => readMarker(storage, output + name)),
+    [OUTPUT_FILES.claim, OUTPUT_FILES.summary].map((name) => readRunRecord(storage, output + name)),
   );
   // Summaries have not always named their result.
   const named = summary?.status === 'succeeded' && (summary.result ?? RESULT_FILES[0]);
@@ -85,13 +85,13 @@ export async function refuseForeignMirror(storage: Storage, output: string): Pro
 }
 
 export async function ownsOutput(storage: Storage, run: Claimant): Promise<boolean> {
-  return (await readMarker(storage, run.output + OUTPUT_FILES.claim))?.runId === run.id;
+  return (await readRunRecord(storage, run.output + OUTPUT_FILES.claim))?.runId === run.id;
 }
 
 /** Returns the claim, pinned. */
 export async function requireClaim(storage: Storage, run: Claimant): Promise<{ location: string; version: string }> {
   const location = run.output + OUTPUT_FILES.claim;
-  const claim = await readMarker(storage, location);
+  const claim = await readRunRecord(storage, location);
   if (claim?.runId !== run.id) throw takenOver(run);
   return { location, version: claim.version };
 }
@@ -103,9 +103,9 @@ export function takenOver({ output }: Claimant): RowsiftError {
 /** Hands the folder back to the run whose summary it holds, or else frees it. For a run that did not succeed. */
 export async function releaseOutput(storage: Storage, run: Claimant): Promise<void> {
   const location = run.output + OUTPUT_FILES.claim;
-  const claim = await readMarker(storage, location);
+  const claim = await readRunRecord(storage, location);
   if (claim?.runId !== run.id) return;
-  const summary = await readMarker(storage, run.output + OUTPUT_FILES.summary);
+  const summary = await readRunRecord(storage, run.output + OUTPUT_FILES.summary);
   if (typeof summary?.runId !== 'string') await storage.remove(location);
   else if (summary.runId !== run.id) await storage.putIf(location, claimFor(summary.runId), claim.version);
 }
@@ -129,7 +129,7 @@ async function findLeftovers(storage: Storage, output: string, lastOwner: unknow
   return [...names];
 }
 
-async function readMarker(storage: Storage, location: string): Promise<Marker | undefined> {
+async function readRunRecord(storage: Storage, location: string): Promise<RunRecord | undefined> {
   const file = await storage.get(location);
   if (!file) return undefined;
   try {

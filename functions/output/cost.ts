@@ -93,11 +93,11 @@ export interface Retries {
 const NO_RETRIES: Retries = { count: 0, mapSeconds: 0, otherSeconds: 0 };
 
 export interface Usage {
-  /** As stored. */
+  /** The input's size as it is stored. */
   inputBytes: number;
-  /** Once decompressed. By default the same. */
+  /** Its size once decompressed, if that differs. */
   unpackedBytes?: number;
-  /** Of the key files, as stored. */
+  /** The key files' size as they are stored. */
   keyFileBytes?: number;
   readingFees?: ReadingFees;
   files: number;
@@ -106,7 +106,7 @@ export interface Usage {
   /** Attempts at map tasks. */
   tasks: number;
   keySetBytes: number;
-  /** Of all tasks together. */
+  /** What all the map tasks write. */
   partialBytes: number;
   mapMemoryMb: number;
   /** Whether a second stage reads and writes the files again. It is priced as if each of them lost a row. */
@@ -171,9 +171,9 @@ export function estimateCost(usage: Usage, concurrency = DEFAULT_MAX_CONCURRENCY
 
 export interface StageModel {
   tasks: number;
-  /** Of all its tasks together, if S3 took any rate of requests. */
+  /** The time of all its tasks together, if S3 had no limit on the rate of requests. */
   seconds: number;
-  /** How long S3 needs to take them. */
+  /** How long the stage's requests take at that limit. */
   leastSeconds: number;
 }
 
@@ -222,7 +222,7 @@ function mirrorPuts({ rewritesInput, inputBytes, files }: Usage): number {
   return rewritesInput ? files + Math.floor(inputBytes / UPLOAD_PART_BYTES) : 0;
 }
 
-/** Of all its tasks together. Each is taken to start cold and fetch the key set. */
+/** The time of all the scan's tasks together. Each is taken to start cold and fetch the key set. */
 function scanSeconds(usage: Usage): number {
   const { inputBytes, tasks, keySetBytes, partialBytes, mapMemoryMb } = usage;
   const vcpus = vcpusOf(mapMemoryMb);

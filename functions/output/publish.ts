@@ -12,7 +12,7 @@ import { isS3, type PinnedFile, type Storage, VersionDiffers } from '../storage/
 import { publishedRecordOf } from './files.ts';
 
 /** A file is known by its length and by this much of each end, so that a large one need not be read. */
-const MARKED_END_BYTES = 4 * MIB;
+const HASHED_END_BYTES = 4 * MIB;
 /** Besides the entry of the file in place, the record keeps this many, of runs that may be about to replace it. */
 const KEPT_ENTRIES = 50;
 /** A try fails only because another run wrote first, so this many fail only under heavy contention. */
@@ -24,7 +24,7 @@ interface Entry {
   /** ISO 8601, in UTC, so these sort as text. */
   asOf: string;
   runId: string;
-  /** A fingerprint of the content, from `fingerprintOf`. */
+  /** The content's fingerprint. Records that are stored already have it under this name. */
   mark: string;
   result: PinnedFile;
 }
@@ -53,11 +53,11 @@ export async function publishedAsOf(storage: Storage, target: string): Promise<s
 export async function publish(storage: Storage, target: string, publication: Publication): Promise<boolean> {
   const entry = { ...publication, mark: await fingerprintOf(storage, publication.result) };
   if (!isS3(target)) await removeAbandonedCopies(storage, target);
-  const replacedMarks: string[] = [];
+  const replaced: string[] = [];
   const isWritten = await retrying(target, async () => {
     const { file, current, entries, recordVersion } = await readStanding(storage, target);
     if (current && current.asOf > entry.asOf) return false;
-    if (current && current.mark !== entry.mark) replacedMarks.push(current.mark);
+    if (current && current.mark !== entry.mark) replaced.push(current.mark);
     const others = entries.filter((other) => other !== current && other.runId !== entry.runId).slice(-KEPT_ENTRIES);
     const record: PublishedRecord = { version: 1, entries: [...others, ...(current ? [current] : []), entry] };
     const content = `${JSON.stringify(record, null, 2)}\n`;
@@ -65,15 +65,15 @@ export async function publish(storage: Storage, target: string, publication: Pub
     await storage.concatenate(target, [entry.result], { version: file?.version });
     return true;
   });
-  return isWritten && !(isS3(target) && (await restoreLater(storage, target, entry, replacedMarks)));
+  return isWritten && !(isS3(target) && (await restoreLater(storage, target, entry, replaced)));
 }
 
 /**
  * An ETag follows the content, so a write's condition misses a later run that has just published the very bytes that
  * were there already. The record shows such a run, and its result is then put back. Returns whether there was one.
  */
-async function restoreLater(storage: Storage, target: string, own: Entry, replacedMarks: string[]): Promise<boolean> {
-  const later = latestWith((await readRecord(storage, target)).entries, replacedMarks);
+async function restoreLater(storage: Storage, target: string, own: Entry, replaced: string[]): Promise<boolean> {
+  const later = latestWith((await readRecord(storage, target)).entries, replaced);
   if (!later || later.asOf <= own.asOf) return false;
   // The record is not trusted to name a file to copy, unless that file holds what was published here before.
   if ((await fingerprintOf(storage, later.result)) !== later.mark) return false;
@@ -106,13 +106,13 @@ async function retrying<T>(target: string, attempt: () => Promise<T>): Promise<T
 /** Runs write the record before the file. Reading them in the other order ensures that the record has the file's entry. */
 async function readStanding(storage: Storage, target: string): Promise<Standing> {
   const file = await storage.stat(target);
-  const mark =
+  const fingerprint =
     file &&
     (await fingerprintOf(storage, file).catch((error) => {
       throw error instanceof RowsiftError && error.name === 'InputChanged' ? new VersionDiffers(target) : error;
     }));
   const { entries, recordVersion } = await readRecord(storage, target);
-  const current = latestWith(entries, mark ? [mark] : []);
+  const current = latestWith(entries, fingerprint ? [fingerprint] : []);
   if (file && !current) {
     const problem = `${target} holds a file that rowsift did not publish, or that was changed since.`;
     throw new RowsiftError('OutputTaken', `${problem} Move it away, or choose another "publish".`);
@@ -131,9 +131,9 @@ async function readRecord(storage: Storage, target: string): Promise<Pick<Standi
   }
 }
 
-function latestWith(entries: Entry[], marks: string[]): Entry | undefined {
+function latestWith(entries: Entry[], fingerprints: string[]): Entry | undefined {
   return entries
-    .filter((entry) => marks.includes(entry.mark))
+    .filter((entry) => fingerprints.includes(entry.mark))
     .sort((a, b) => Date.parse(a.asOf) - Date.parse(b.asOf))
     .at(-1);
 }
@@ -141,8 +141,8 @@ function latestWith(entries: Entry[], marks: string[]): Entry | undefined {
 /** A fingerprint of the content. Unlike a version it is the same for a copy, so it can be recorded before that is made. */
 async function fingerprintOf(storage: Storage, file: PinnedFile): Promise<string> {
   const hash = createHash('sha256');
-  const headEnd = Math.min(file.bytes, MARKED_END_BYTES);
+  const headEnd = Math.min(file.bytes, HASHED_END_BYTES);
   hash.update(await readRange(storage, file, 0, headEnd));
-  hash.update(await readRange(storage, file, Math.max(headEnd, file.bytes - MARKED_END_BYTES), file.bytes));
+  hash.update(await readRange(storage, file, Math.max(headEnd, file.bytes - HASHED_END_BYTES), file.bytes));
   return `${file.bytes}-${hash.digest('hex')}`;
 }

@@ -26,7 +26,7 @@ export interface ResultColumns extends TypedColumns {
  */
 export interface BoundTotals {
   outcomes: AggregateOutcome[];
-  /** The mark that totals are written with, if the first file's sample shows one. Otherwise the scan finds it. */
+  /** The decimal mark that totals are written with, if the first file's sample shows one. Otherwise the scan finds it. */
   decimal?: '.' | ',';
   added: AddedColumn[];
   having?: number;

@@ -15,7 +15,7 @@ export interface Head {
 }
 
 export const REPORTED_ROWS = 1000;
-/** As JSON. A state's whole output may be 256 KiB. */
+/** The most that a preview may take as JSON. A state's whole output may be 256 KiB. */
 const MAX_PREVIEW_BYTES = 160 * KIB;
 /** A row of a join can be made of two records. */
 const MAX_READ_BYTES = 2 * MAX_RECORD_BYTES;
@@ -74,7 +74,7 @@ export class ResultWriter extends OutputBuffer {
     this.rows += count;
   }
 
-  /** Only between rows. */
+  /** Call it only between rows, as an encoder takes whole ones. */
   async flush(): Promise<void> {
     await this.#encode(this.content);
     this.length = 0;

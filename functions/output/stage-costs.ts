@@ -13,7 +13,7 @@ const MEMORY_MB_PER_VCPU = 1769;
 
 /** From test/bench/lambda-path.ts: loading the bundle, connecting and warming up. */
 export const START_CPU_SECONDS = 0.25;
-/** Assumed. */
+/** How long S3 takes to answer a request. This is assumed, not measured. */
 export const REQUEST_SECONDS = 0.03;
 
 export function transferSeconds(bytes: number): number {

@@ -100,7 +100,7 @@ export interface Summary {
   /** How to read the result, if it is delimited text. */
   dialect?: ResultDialect;
   platform?: 'local' | 'lambda';
-  /** With its defaults. Absent if the run failed before the job was read. */
+  /** The job with its defaults filled in. Absent if the run failed before the job was read. */
   job?: Job;
   /** The first `LISTED_INPUTS` of `inputCount`. */
   inputs: InputSummary[];
@@ -184,7 +184,7 @@ export interface RankedValue {
   exact: string | undefined;
   /** Whether the row equals the one before it in all that is ranked by. */
   isTie: boolean;
-  /** The same for rows that are ranked against each other. */
+  /** Rows that are ranked against each other have the same `group`. */
   group: string;
 }
 

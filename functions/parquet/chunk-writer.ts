@@ -26,7 +26,7 @@ const LENGTH_BYTES = 4;
 
 /** The least and the greatest value of a column chunk that is being written, for its statistics. */
 class Extremes {
-  /** In the plain encoding. */
+  /** The least and the greatest so far, in the plain encoding. */
   #ends: Buffer[] = [];
   /** Undefined if the values have no order. */
   #order: number | undefined;
@@ -94,7 +94,7 @@ export interface WrittenChunk {
   encodings: number[];
   entries: number;
   nulls: number;
-  /** Of all pages, with their headers. */
+  /** The size of all pages, with their headers. */
   storedBytes: number;
   unpackedBytes: number;
   dictionaryBytes: number;
@@ -124,7 +124,7 @@ export class ChunkWriter {
   readonly #repetitions = new OutputBuffer();
   readonly #values = new OutputBuffer();
   #valueCount = 0;
-  /** Until it is written. No page can be taken before then, as it must come first. */
+  /** Undefined once it is written. No page can be taken before then, as the dictionary must come first. */
   #dictionary: { values: Buffer; count: number } | undefined;
   #pages: Uint8Array[] = [];
 

@@ -20,7 +20,7 @@ import type { Struct } from './thrift.ts';
 
 export interface LeafType extends Meaning {
   physical: number;
-  /** Of a scalar, or 0 for byte arrays. */
+  /** A scalar's size in bytes, or 0 for byte arrays. */
   size: number;
   /** Whether bytes are said to be text. */
   isText?: boolean;
@@ -42,7 +42,7 @@ interface Meaning {
   unread?: string;
 }
 
-/** By physical type. */
+/** For each physical type, a scalar's size, and its kind where no annotation says more. */
 const SIZES = [4, 4, 8, 12, 4, 8, 0];
 const BARE_KINDS = [
   SCALAR_BOOLEAN,

@@ -8,7 +8,7 @@ export const PHYSICAL = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, do
 export const REPETITION = { required: 0, optional: 1, repeated: 2 };
 export const PAGE = { data: 0, dictionary: 2, dataV2: 3 };
 export const CODECS = ['UNCOMPRESSED', 'SNAPPY', 'GZIP', 'LZO', 'BROTLI', 'LZ4', 'ZSTD', 'LZ4_RAW'] as const;
-/** Those that are read. */
+/** The codecs that rowsift reads. */
 export type PageCodecName = Exclude<(typeof CODECS)[number], 'LZO'>;
 export const ENCODINGS = [
   'PLAIN',

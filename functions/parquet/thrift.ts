@@ -11,7 +11,7 @@ const MAX_VARINT_BYTES = 10;
 const MAX_DEPTH = 16;
 /** Parquet has no higher one. */
 const MAX_FIELD_ID = 32;
-/** Past the 16 bits that a field's number has. */
+/** No field has these numbers, so `has` reads to the struct's end for one, and stops at the next field for the other. */
 const [NO_FIELD, ANY_FIELD] = [1 << 20, 1 << 21];
 
 /** The bytes end before the struct does. */
@@ -80,9 +80,9 @@ export class Struct {
   readonly start: number;
   /** For each field found so far, its offset times 16, plus its type. */
   readonly #places: number[] = [];
-  /** Those that are integers, and the structs that have been asked for. */
+  /** The values of the integer fields found so far, and of the struct fields that have been asked for. */
   readonly #values: (number | Struct | undefined)[] = [];
-  /** At the value of the last field found, or at the end. */
+  /** Where reading goes on: at the value of the last field found, or past the struct's end. */
   #at: number;
   #lastId = 0;
   #lastType: number | undefined = TRUE;

@@ -39,7 +39,7 @@ export interface Reduction {
 }
 
 export interface Merged extends WrittenRows {
-  /** Of the Merge stage, if the job has a `reduce`. */
+  /** What the Merge stage took, if the job has a `reduce`. */
   usage?: MergeUsage;
 }
 

@@ -1,4 +1,4 @@
-/* Divides the input into the pieces of each map task. */
+/* Divides the input into the pieces of each map task: big files are cut anywhere, and small ones are packed together. */
 
 import pMap from 'p-map';
 import { type Binding, columnUse, valueColumnsOf } from '../../binding/binding.ts';
@@ -17,8 +17,6 @@ import { sumOf } from '../../sum.ts';
 import type { Capacity } from '../run.ts';
 import type { Piece, RunPlan } from '../work-files.ts';
 
-/* Which bytes go to which map task: big files are cut anywhere, and small ones are packed together. */
-
 /** A split is the bytes that one task gets. Opening a file takes as long as scanning `openingCost` bytes. */
 const PLATFORMS = {
   // A task costs state transitions and a cold start, so it should be large.
@@ -26,7 +24,7 @@ const PLATFORMS = {
   // A smaller split is scanned in less time than a thread takes to start.
   local: { leastSplit: 32 * MIB, mostSplit: Number.POSITIVE_INFINITY, openingCost: 512 * KIB },
 };
-/** However small they are. A task's files are listed in one string, and each takes time to open. */
+/** This holds however small the files are, since a task's are listed in one string, and each takes time to open. */
 const MOST_FILES_A_TASK = 20_000;
 /** How much larger a compressed file is taken to be once unpacked. */
 const PACKED_WEIGHT = 5;

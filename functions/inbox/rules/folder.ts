@@ -50,7 +50,7 @@ export function nameTooLong(folder: DropFolder, file: string): Failure | undefin
 
 /**
  * The dropped files that an event's key may mean. AWS does not say whether EventBridge form-encodes keys as S3's
- * other notifications do, so both readings are given. Looking at a file that has not changed does no harm.
+ * other notifications do, so both spellings are given. Looking at a file that has not changed does no harm.
  */
 export function filesMeantBy(key: string): { name: string; file: string }[] {
   return [...new Set([key, formDecoded(key)])].flatMap((reading) => {

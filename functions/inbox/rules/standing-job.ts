@@ -23,7 +23,7 @@ export interface StandingJob {
   job: Job;
   /** Whether each file is a run of its own. If not, the job's `input` is one set. */
   perFile: boolean;
-  /** Those of `input`. */
+  /** The paths that `input` names. */
   paths: string[];
   /** Whether `keys` or a lookup takes in the file at this path below the folder. */
   holdsKeys: (file: string) => boolean;

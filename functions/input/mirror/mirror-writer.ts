@@ -22,7 +22,7 @@ export interface MirrorWriter {
   createInspector?(kernel: Kernel, storage: Storage): FileInspector;
 }
 
-/** As the scanner was given it. */
+/** The part of a `ScanRequest` that says what was scanned. */
 export interface ScannedPiece<Format, Data> {
   file: PinnedFile;
   request: FormatRequest;
@@ -53,7 +53,7 @@ export interface FileNotes {
 export interface MirrorRequest {
   storage: Storage;
   file: PinnedFile;
-  /** As the file was opened with. */
+  /** The same request that the scan opened the file with. */
   request: FormatRequest;
   /** The stretches to leave out, in order and a few at a time, as the scanner's `RecordPlaces` gave them. */
   dropped: AsyncIterable<ByteRange[]>;

@@ -29,7 +29,7 @@ export function inputFieldsOf({ input, exclude, format }: Job): FileFields {
   };
 }
 
-/** Of the keys, even if there are none, and then of each lookup. */
+/** The fields of the keys, even if the job has none, and then those of each lookup. */
 export function tableFieldsOf(job: Job): FileFields[] {
   const fieldsOf = (
     role: FileFields['role'],

@@ -46,7 +46,7 @@ export function pathCells(
 /** Files come folder by folder, so the last answer is nearly always the next. */
 let last: { folder: string; partitions: Partitions } = { folder: '', partitions: new Map() };
 
-/** By column key. Of two folders with one name, the deeper counts. */
+/** The `name=value` folders in the location, by `columnKey`. Of two folders with one name, the deeper counts. */
 export function partitionsOf(location: string): Partitions {
   const folder = folderOf(location);
   if (folder !== last.folder) {

@@ -45,7 +45,7 @@ export function createMetKeyMapper({ kernel, output }: MapContext, search: KeySe
   };
 }
 
-/** It holds for as long as the set has the keys that it has now. */
+/** Tests whether a row is the first to match its key. It goes by slots, so it is valid only until the set is refilled. */
 function firstMatchTest(search: KeySearch): (row: number) => boolean {
   const { slots, slotBytes, capacity } = search.set.table;
   const met = new Uint8Array(capacity);

@@ -50,7 +50,7 @@ export class AddressSet {
     return [this.area.content];
   }
 
-  /** It serves one task. */
+  /** A warm function keeps the set, but each task needs a search of its own. */
   createSearch(): AddressSearch {
     return new AddressSearch(this);
   }
@@ -62,7 +62,7 @@ class AddressSearch {
   readonly #index: number;
   readonly #addresses: AddressVector;
   readonly #listItems: AddressVector;
-  /** By column. */
+  /** For each column that is a dictionary, the outcomes of the items that have been searched for. */
   readonly #dictionaryItems: ItemResults[] = [];
 
   constructor(set: AddressSet) {

@@ -24,14 +24,14 @@ import { type KeySet, type KeySetLayout, keySetLimit } from '../key-set.ts';
 import { CODE_BYTES, TextSetBuilder } from '../text-set-builder.ts';
 import { asLookupError, type OpenLookup } from './lookup-files.ts';
 
-/** It is stored in plans. `file` holds the key set, then the offsets of the cells, and then their text. */
+/** A lookup as a plan stores it. `file` holds the key set, then the offsets of the cells, and then their text. */
 export interface PlannedLookup {
   name: string;
   summary: KeyFileSummary;
   file: PinnedFile;
   keys: number;
   set: KeySetLayout;
-  /** Counting the first LEAST_MATCH, which are null and stand for no match. */
+  /** How many rows the table has, with the first LEAST_MATCH, which are null and stand for no match. */
   rows: number;
   textBytes: number;
   /** For each column in use, what all the files say that it holds. */

@@ -16,7 +16,7 @@ import { allocateKeySet, type KeySet, loadSections } from '../key-set.ts';
 import { joinNearMisses, judgeNearMisses, type NearMisses } from '../near-misses.ts';
 import type { PlannedLookup } from './build-lookup.ts';
 
-/** In a kernel's memory, where a warm function keeps it. */
+/** A lookup in a kernel's memory, where a warm function keeps it. */
 export interface LoadedLookup {
   planned: PlannedLookup;
   set: KeySet;

@@ -60,7 +60,7 @@ export class CandidateIndex {
     this.#files = files;
   }
 
-  /** Of the blocks from `start` up to `end`. A key counts once for each block that it is a candidate of. */
+  /** How many candidates the blocks from `start` up to `end` have. A key counts once for each of its blocks. */
   count(start: number, end: number): number {
     return sumOf(this.#files, ({ rows, segments }) => rows[end * (1 + segments)] - rows[start * (1 + segments)]);
   }

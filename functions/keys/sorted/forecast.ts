@@ -60,11 +60,11 @@ export function likelySetBytes(keyFile: KeyFile): number {
   const { keys: rows, bytes } = estimateKeys(keyFile);
   const sample = content ? keysInSample(content.sampled, content.keyColumns).map((key) => key.join('\0')) : [];
   // In a sorted file a key's rows follow one another, and say nothing of how many other keys there are.
-  const runs = sample.filter((key, row) => key !== sample[row - 1]);
+  const unrepeated = sample.filter((key, row) => key !== sample[row - 1]);
   const counts = new Map<string, number>();
-  for (const key of runs) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const key of unrepeated) counts.set(key, (counts.get(key) ?? 0) + 1);
   const [once, twice] = [1, 2].map((times) => sumOf([...counts.values()], (count) => Number(count === times)));
   // Chao's estimator of how many kinds there are.
   const kinds = counts.size + (once === 0 ? 0 : once ** 2 / (2 * twice));
-  return bytes * Math.min(kinds / rows, runs.length / sample.length || 0);
+  return bytes * Math.min(kinds / rows, unrepeated.length / sample.length || 0);
 }

@@ -88,7 +88,7 @@ export async function matchProbes(storage: Storage, request: MatchRequest, scrat
 /** Feeds the kernel's `matchProbes`, and sorts what that writes by block. */
 class Match {
   keyCount = 0;
-  /** Of each segment that has been written. */
+  /** The totals of each segment that has been written. */
   readonly totals: BlockTotals[] = [];
   readonly #kernel: Kernel;
   readonly #state: Area;

@@ -39,7 +39,7 @@ export interface SortedKeySet {
   traits: SortedTraits;
   /** Of the coarse floats that were met, those that have a key in their range. */
   coarse: MetCoarse;
-  /** By task. */
+  /** For each task, how many rows it has read by the end of each block. */
   blockEnds: number[][];
   candidates: CandidateFile[];
 }
@@ -211,7 +211,7 @@ export class BlockSet extends TextKeySet {
     this.generation++;
   }
 
-  /** No read outlives a failure, as the kernel is reused. */
+  /** It throws only once every read has ended, since a late one would write into a kernel that another task has by then. */
   async #read(slices: Segment[]): Promise<void> {
     let room = this.#entries.head(bytesIn(slices));
     const failures: unknown[] = [];

@@ -33,7 +33,7 @@ export function barChart(ranked: RankedRows): Chart | undefined {
   const groups = groupsOf(ranked);
   const hasCards = ranking.perColumns.length > 0 && groups.length < rows.length;
   return {
-    content: hasCards ? cards(ranked, groups) : barTable(ranked, groups.flat(), ranking.labelColumns, marksOf(ranked)),
+    content: hasCards ? cards(ranked, groups) : barTable(ranked, groups.flat(), ranking.labelColumns, glyphsOf(ranked)),
     columns: [ranking.column, ...ranking.labelColumns],
   };
 }
@@ -63,12 +63,12 @@ function rankedNumbers({ rows, ranking }: RankedRows): number[] {
   return rows.map((_, row) => Number(ranking.values[row].exact));
 }
 
-function marksOf(ranked: RankedRows, numbers = rankedNumbers(ranked)): Content[] {
-  return ranked.ranking.type === 'date' ? dateMarks(numbers) : bars(numbers);
+function glyphsOf(ranked: RankedRows, numbers = rankedNumbers(ranked)): Content[] {
+  return ranked.ranking.type === 'date' ? datePoints(numbers) : bars(numbers);
 }
 
-/** `marks` has one for each of `places`. */
-function barTable(ranked: RankedRows, places: Place[], labels: number[], marks: Content[]): Html {
+/** `glyphs` has one for each of `places`. */
+function barTable(ranked: RankedRows, places: Place[], labels: number[], glyphs: Content[]): Html {
   const { column, name, type, values } = ranked.ranking;
   const rankedText = (row: number): string => {
     const { exact = '' } = values[row];
@@ -79,7 +79,7 @@ function barTable(ranked: RankedRows, places: Place[], labels: number[], marks: 
     rank,
     ...labels.map((label) => showCell(ranked.rows[row][label])),
     showCell(rankedText(row)),
-    html`<div class="track">${marks[at]}</div>`,
+    html`<div class="track">${glyphs[at]}</div>`,
   ]);
   const heads = [
     'Rank',
@@ -95,15 +95,15 @@ function cards(ranked: RankedRows, groups: Place[][]): Content {
   const numbers = rankedNumbers(ranked);
   const sizes = groups.map((group) => largestSize(group.map(({ row }) => numbers[row]))).filter((size) => size > 0);
   const sharesScale = type === 'date' || Math.max(...sizes) <= MOST_SCALE_RATIO * Math.min(...sizes);
-  const shared = marksOf(ranked, numbers);
+  const shared = glyphsOf(ranked, numbers);
   const labels = labelColumns.filter((column) => !perColumns.includes(column));
   const drawn = groups.map((group) => {
-    const marks = sharesScale ? group.map(({ row }) => shared[row]) : bars(group.map(({ row }) => numbers[row]));
+    const glyphs = sharesScale ? group.map(({ row }) => shared[row]) : bars(group.map(({ row }) => numbers[row]));
     const title = perColumns.map(
       (column) =>
         html`<span><small>${columnName(ranked, column)}</small> <bdi>${showCell(ranked.rows[group[0].row][column])}</bdi></span>`,
     );
-    return html`<div class="card"><h3>${title}</h3>${barTable(ranked, group, labels, marks)}</div>\n`;
+    return html`<div class="card"><h3>${title}</h3>${barTable(ranked, group, labels, glyphs)}</div>\n`;
   });
   return [
     html`<div class="cards">${drawn}</div>`,
@@ -122,13 +122,13 @@ function totalsChart(ranked: RankedRows): Chart {
     return { content: html`<dl class="tiles">${tiles}</dl>`, columns: ranking.totalColumns };
   }
   const totals = ranking.totalColumns.slice(0, MOST_CHARTED_TOTALS);
-  const marks = totals.map((column) => bars(rows.map((row) => numberIn(row[column]))));
+  const glyphs = totals.map((column) => bars(rows.map((row) => numberIn(row[column]))));
   const lines = groupsOf(ranked)
     .flat()
     .map(({ row, rank }) => [
       rank,
       ...labelColumns.map((column) => showCell(rows[row][column])),
-      ...totals.map((column, at) => html`${showCell(rows[row][column])}<div class="track">${marks[at][row]}</div>`),
+      ...totals.map((column, at) => html`${showCell(rows[row][column])}<div class="track">${glyphs[at][row]}</div>`),
     ]);
   const heads = ['Rank', ...[...labelColumns, ...totals].map((column) => columnName(ranked, column))];
   const figures = [0, ...totals.map((_, at) => 1 + labelColumns.length + at)];
@@ -154,7 +154,7 @@ function bars(values: number[]): Content[] {
 }
 
 /** Dates have no zero, so each is a point between the earliest and the latest. */
-function dateMarks(values: number[]): Content[] {
+function datePoints(values: number[]): Content[] {
   const known = values.filter(Number.isFinite);
   const earliest = Math.min(...known);
   const span = Math.max(...known) - earliest;

@@ -30,7 +30,7 @@ interface Timing {
   /** The ticks spent in each way. Those in which it was paused for lack of room do not count. */
   asking: number;
   receiving: number;
-  /** Since it was last judged, or its answer began. */
+  /** Its progress since it was last judged, or since its answer began. */
   lately: { ticks: number; fromBytes: number; wasAsking: boolean };
   crawls: number;
 }

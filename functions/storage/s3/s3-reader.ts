@@ -24,7 +24,7 @@ class S3Range implements Download {
   readonly #connection: S3Connection;
   readonly #file: PinnedFile;
   readonly #start: number;
-  /** Of the request, until its answer begins. */
+  /** Aborts the request. Undefined once its answer has begun. */
   #abort: AbortController | undefined;
   #isClosed = false;
   #fault: unknown;
@@ -80,7 +80,7 @@ class S3Range implements Download {
     }
   }
 
-  /** For the bytes still to come. Undefined if the request was aborted. */
+  /** Asks for the bytes still to come. Undefined if the request was aborted. */
   async #request(): Promise<Readable | undefined> {
     const { location, version, bytes } = this.#file;
     const range = `${this.#start + this.body.receivedBytes}-${this.end - 1}`;

@@ -21,7 +21,7 @@ import { RecordReader } from './record-reader.ts';
 import { BatchReader } from './scan/batch-reader.ts';
 import { isFootnote, totalsLabelColumn } from './totals.ts';
 
-/** Among fewer, one value is too often the sum of the others by chance. */
+/** With fewer rows to add up, one value is too often their sum by chance. */
 const MIN_ADDENDS = 4;
 const THREE_DIGITS = /(?:\d\D*){3}/;
 /** So much of a file shows which of its columns have gaps. */

@@ -17,9 +17,8 @@ import type { RecordColumns } from '../../table-sample.ts';
 import { type JsonFormat, type JsonLayout, MAX_MEMBERS } from './format.ts';
 import { JsonParser } from './json-parser.ts';
 
-/* The members that AWS documents for CloudTrail's records. A quiet day may have none with `errorCode`, and that is no error. */
-
-const MEMBERS = {
+/** The members that AWS documents for CloudTrail's records. A quiet day may have none with `errorCode`, and that is no error. */
+const CLOUDTRAIL_MEMBERS = {
   '': `eventTime eventVersion userIdentity eventSource eventName awsRegion sourceIPAddress userAgent errorCode errorMessage
     requestParameters responseElements additionalEventData requestID eventID eventType apiVersion managementEvent readOnly
     resources recipientAccountId serviceEventDetails sharedEventID vpcEndpointId vpcEndpointAccountId eventCategory addendum
@@ -43,7 +42,7 @@ function isCloudTrail({ envelope }: JsonLayout, members: string[]): boolean {
 /** Undefined if the path is not documented. */
 function cloudTrailSpelling(path: string): string | undefined {
   const index = /\[\d+\]/.exec(path)?.[0] ?? '[0]';
-  return Object.entries(MEMBERS)
+  return Object.entries(CLOUDTRAIL_MEMBERS)
     .flatMap(([above, names]) => names.split(/\s+/).map((name) => above.replace('[0]', index) + name))
     .find((documented) => columnKey(documented) === columnKey(path));
 }

@@ -22,8 +22,7 @@ import { type ColumnType, type ResultSchema, resultSchema, TYPES, typeLike } fro
 import { type RowBlock, readBlocks } from './row-blocks.ts';
 import { type Findings, joinFindings, TypeFinder } from './type-finder.ts';
 
-/* One column of a Parquet result: what type it gets, and how its cells are to be taken. */
-
+/** One column of a Parquet result: what type it gets, and how its cells are to be taken. */
 class ResultColumn {
   /** Set if the type must be found from all the cells. */
   readonly finder: TypeFinder | undefined;
@@ -75,7 +74,7 @@ class ResultColumn {
 const GROUP_ROWS = 120_000;
 const GROUP_BYTES = 64 * MIB;
 
-/** By column, for those whose type is found from their cells. */
+/** What the cells have shown, for each column whose type must be found from them. */
 export type ColumnFindings = Record<number, Findings | undefined>;
 
 export class Conversion {

@@ -6,9 +6,10 @@ import type { LeafType } from '../../../parquet/leaf-type.ts';
 /** A decimal of this many digits always comes back from a double. */
 export const SURE_DIGITS = 15;
 
-/* Stores the usual numbers straight from their bytes, which is several times faster than by way of a string. */
-
-/** Returns the size of what it wrote at the start of `to`, or 0 to leave the cell to `stored-values.ts`. */
+/**
+ * Stores the usual numbers straight from their bytes, which is several times faster than by way of a string.
+ * Returns the size of what it wrote at the start of `to`, or 0 to leave the cell to `stored-values.ts`.
+ */
 export type DigitStore = (bytes: Buffer, start: number, end: number, to: Buffer) => number;
 
 const [MINUS, POINT, ZERO] = Buffer.from('-.0');

@@ -120,7 +120,7 @@ export class BatchReader {
     return this.read(format, start, this.#firstLineNotUtf8(start));
   }
 
-  /** By the kernel alone. Undefined if it cannot vouch for the bytes. */
+  /** Has the kernel index the records where they lie. Undefined if they may not be strict text. */
   readStrict(format: TableFormat, start: number, limit: number): RecordsRead | undefined {
     if (this.#needsPlainScanner(format, start, limit)) return undefined;
     return this.#indexInKernel(format, start, limit, format.quote, (address) => address);
@@ -149,7 +149,7 @@ export class BatchReader {
     });
   }
 
-  /** By the plain scanner. With `endsFile`, the last record needs no line end. */
+  /** Has the plain scanner rewrite the records as strict text. With `endsFile`, the last record needs no line end. */
   readPlainly(format: TableFormat, start: number, limit: number, endsFile: boolean): RecordsRead {
     const length = limit - start;
     this.#suspects.open(format);

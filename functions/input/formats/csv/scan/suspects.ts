@@ -98,13 +98,13 @@ function profileOf({ top, hashLines, delimiter = '', width }: TableFormat): Buff
   const starts = [...names, ...titles].flatMap((text) => text.trim().replace(/^"(?=.)/, '') || [delimiter, '"']);
   const quotedNames = names.some((name) => name.trim().startsWith('"')) ? ['"'] : [];
   for (const text of lines.length > 0 ? [...starts, ...quotedNames, ' ', '\\', BOM] : [])
-    markStart(profile, text, STARTS_REPEAT);
-  for (const text of hashLines ? ['#', BOM] : []) markStart(profile, text, STARTS_COMMENT);
+    addStart(profile, text, STARTS_REPEAT);
+  for (const text of hashLines ? ['#', BOM] : []) addStart(profile, text, STARTS_COMMENT);
   return profile;
 }
 
-/** Marks the pairs of bytes that a row starts with if its first cell is this text. */
-function markStart(profile: Buffer, text: string, kind: number): void {
+/** Enters in the profile the pairs of bytes that a row starts with if its first cell is this text. */
+function addStart(profile: Buffer, text: string, kind: number): void {
   const [first, second] = Buffer.from(text.slice(0, 2));
   // A second byte that is not a letter or digit may be spelled otherwise, or lie past the cell.
   const seconds = /^.\w|^[^\0-\x7f]/.test(text) ? [second] : Array(32).keys();
