@@ -181,8 +181,8 @@ export class ParsedRows {
     return this.#kernel.words[(this.table + row * this.rowBytes + offset) / 4] === 0;
   }
 
-  /** A view of the row's record from an address within it. */
-  restOf(row: number, from: number): Buffer {
+  /** A view of the input from an address to the end of a row's record. */
+  inputThrough(from: number, row: number): Buffer {
     return this.#kernel.bytes.subarray(from, this.recordOf(row)[1]);
   }
 

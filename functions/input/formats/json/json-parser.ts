@@ -62,21 +62,24 @@ class JsonRecords implements Records {
     const sought = list + 4 * batch.textBytes;
     const soughtEnd = sought + kernel.writeText(name, sought);
     const length = kernel.call.findNamedValues(batch.count, table, rowBytes, sought, soughtEnd, list);
+    if (length === 0) return [];
     const found = kernel.scratch.head(8 * length);
-    return Array.from({ length }, (_, place) => {
-      const row = found.readUInt32LE(8 * place);
-      return { row, ...firstValueOf(rows.restOf(row, found.readUInt32LE(8 * place + 4))) };
-    });
+    const first = found.readUInt32LE(4);
+    const json = rows.inputThrough(first, found.readUInt32LE(8 * (length - 1)));
+    return Array.from({ length }, (_, place) => ({
+      row: found.readUInt32LE(8 * place),
+      ...valueAt(json, found.readUInt32LE(8 * place + 4) - first),
+    }));
   }
 }
 
-function firstValueOf(json: Buffer): ReturnType<typeof scalarOf> {
-  let end = 1;
-  if (json[0] === QUOTE) {
+function valueAt(json: Buffer, start: number): ReturnType<typeof scalarOf> {
+  let end = start + 1;
+  if (json[start] === QUOTE) {
     while (json[end] !== QUOTE) end += json[end] === BACKSLASH ? 2 : 1;
     end++;
   } else while (json[end] > SPACE && json[end] !== QUOTE && !ENDS_BARE_VALUE.includes(json[end])) end++;
-  return scalarOf(json.toString('utf8', 0, end));
+  return scalarOf(json.toString('utf8', start, end));
 }
 
 /** An escape has at most six bytes for each that it stands for. */
