@@ -1,10 +1,11 @@
 /* The stage in which an output format's `Converter` turns the result's rows into its file. A pass of one task needs no stage. */
+
 import { loadOutputFormat } from '../output/formats/list.ts';
 import type { Converter } from '../output/output-format.ts';
 import { readJson } from '../storage/reading.ts';
 import type { PinnedFile, Storage } from '../storage/storage.ts';
 import type { Merged } from './merge/merge-stage.ts';
-import type { Run } from './run.ts';
+import type { Reduction } from './scan/receipts.ts';
 import {
   attemptPrefix,
   loadReceipts,
@@ -25,11 +26,8 @@ export async function rowsConvertedIn(storage: Storage, { taskList }: StageRef):
 
 /** Reduce's side: it starts the next pass, or completes the result at `location`. */
 export async function convert(
-  storage: Storage,
-  run: Run,
-  plan: RunPlan,
+  { storage, run, plan, finished }: Reduction,
   written: Merged,
-  finished: StageRef,
   location: string,
 ): Promise<Stage | PinnedFile> {
   const converter = await converterOf(plan);

@@ -44,7 +44,7 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
     plan.warnings.push(...(await warningsOfNearMisses(plan, proven)));
     await requireClaim(storage, run);
     const { job } = plan;
-    const written = await writeResult(storage, run, plan, proven, finished);
+    const written = await writeResult({ storage, run, plan, proven, finished });
     if ('stage' in written) return written;
     const { file, head, files } = written;
     progress.merge = { measured: written.usage, resultBytes: file.bytes, convertedBytes: written.convertedBytes };

@@ -6,14 +6,13 @@ import { logicFor } from '../jobs/logic-for.ts';
 import { writingFolder } from '../output/draft.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Run } from './run.ts';
-import type { TaskAttempt } from './scan/receipts.ts';
+import type { Reduction } from './scan/receipts.ts';
 import {
   attemptPrefix,
   loadReceipts,
   loadTaskList,
   loadWork,
   type Stage,
-  type StageRef,
   saveReceipt,
   saveTaskList,
   stageOf,
@@ -22,13 +21,7 @@ import {
 import { loadPlan, type PlannedRewrite, type RunPlan } from './work-files.ts';
 
 /** Reduce's side: after the scan it starts the stage, and after the stage it completes the result. */
-export async function rewrite(
-  storage: Storage,
-  run: Run,
-  plan: RunPlan,
-  proven: TaskAttempt[],
-  finished: StageRef,
-): Promise<Stage | Rewritten> {
+export async function rewrite({ storage, run, plan, proven, finished }: Reduction): Promise<Stage | Rewritten> {
   const [rewriter, context] = await rewriterOf(storage, run, plan);
   const { work: files } = await loadTaskList(storage, (plan.rewrite as PlannedRewrite).files);
   if (finished.name === 'rewrite')

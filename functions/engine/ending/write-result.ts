@@ -3,29 +3,21 @@ import { writingFolder } from '../../output/draft.ts';
 import { loadOutputFormat } from '../../output/formats/list.ts';
 import { resultNames } from '../../output/result-shape.ts';
 import { readHead } from '../../output/result-writer.ts';
-import type { Storage } from '../../storage/storage.ts';
 import { type Merged, mergeSegments } from '../merge/merge-stage.ts';
-import type { Run } from '../run.ts';
 import { rowCopierFor } from '../scan/map.ts';
-import type { TaskAttempt } from '../scan/receipts.ts';
-import { attemptPrefix, type Stage, type StageRef } from '../stage.ts';
-import type { RunPlan } from '../work-files.ts';
+import type { Reduction } from '../scan/receipts.ts';
+import { attemptPrefix, type Stage } from '../stage.ts';
 import { countRows, type Written } from './outcome.ts';
 
-/**
- * Makes the result from the proven attempts, or returns a stage that must come first. Its `file` may be a folder.
- */
+/** Makes the result from the proven attempts, or returns a stage that must come first. Its `file` may be a folder. */
 export async function writeResult(
-  storage: Storage,
-  run: Run,
-  plan: RunPlan,
-  proven: TaskAttempt[],
-  finished: StageRef,
+  reduction: Reduction,
 ): Promise<Stage | (Merged & Pick<Written, 'head' | 'files' | 'fileLines'> & { convertedBytes?: number })> {
+  const { storage, run, plan, proven, finished } = reduction;
   const { job, shape } = plan;
   const rows = countRows(proven).kept;
   if (plan.rewrite) {
-    const written = await (await import('../rewrite-stage.ts')).rewrite(storage, run, plan, proven, finished);
+    const written = await (await import('../rewrite-stage.ts')).rewrite(reduction);
     if ('stage' in written) return written;
     const { location, bytes, warnings, files, fileLines } = written;
     plan.warnings.push(...warnings);
@@ -34,7 +26,7 @@ export async function writeResult(
 
   const isRescanned = proven.some(({ needsRescan }) => needsRescan);
   if (isRescanned) {
-    const stage = await (await import('../scan/rescan.ts')).rescan(storage, run, plan, proven, finished);
+    const stage = await (await import('../scan/rescan.ts')).rescan(reduction);
     if (stage) return stage;
   }
   const formatName = shape?.format ?? job.outputFormat ?? 'csv';
@@ -48,7 +40,7 @@ export async function writeResult(
   const format = await loadOutputFormat(shape ?? { format: formatName });
   const writeRows = async (to: string): Promise<Stage | Merged> => {
     if (!shape) return { file: await storage.put(to, ''), rows: 0 };
-    if (logic.reduce) return mergeSegments({ storage, run, plan: { ...plan, shape }, logic, proven, finished }, to);
+    if (logic.reduce) return mergeSegments(reduction, logic, shape, to);
     const parts = [Buffer.from(format.header(shape)), ...proven.flatMap(({ partial }) => partial ?? [])];
     return { file: await storage.concatenate(to, parts), rows };
   };
@@ -58,12 +50,8 @@ export async function writeResult(
       ? await stage.rowsConvertedIn(storage, finished)
       : await writeRows(stage ? `${attemptPrefix(run, 'converted')}rows` : location);
   if ('stage' in written) return written;
-  const file = stage ? await stage.convert(storage, run, plan, written, finished, location) : written.file;
+  const file = stage ? await stage.convert(reduction, written, location) : written.file;
   if ('stage' in file) return file;
-  return {
-    ...written,
-    file,
-    convertedBytes: stage && written.file.bytes,
-    head: shape && (await readHead(storage, written.file, shape)),
-  };
+  const head = shape && (await readHead(storage, written.file, shape));
+  return { ...written, file, head, convertedBytes: stage && written.file.bytes };
 }

@@ -14,29 +14,11 @@ import { LEAST_TASK_BYTES } from '../../sort/sharing.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import { countRows } from '../ending/outcome.ts';
-import type { Run } from '../run.ts';
-import type { TaskAttempt } from '../scan/receipts.ts';
-import {
-  attemptPrefix,
-  loadReceipts,
-  loadTaskList,
-  type Stage,
-  type StageRef,
-  saveTaskList,
-  stageOf,
-} from '../stage.ts';
+import type { Reduction } from '../scan/receipts.ts';
+import { attemptPrefix, loadReceipts, loadTaskList, type Stage, saveTaskList, stageOf } from '../stage.ts';
 import type { RunPlan } from '../work-files.ts';
 import type { Merge } from './choose-pass.ts';
 import type { MergeReceipt, MergeStep, WrittenRows } from './pass.ts';
-
-export interface Reduction {
-  storage: Storage;
-  run: Run;
-  plan: RunPlan & { shape: ResultShape };
-  logic: JobLogic;
-  proven: TaskAttempt[];
-  finished: StageRef;
-}
 
 export interface Merged extends WrittenRows {
   /** What the Merge stage took, if the job has a `reduce`. */
@@ -44,15 +26,20 @@ export interface Merged extends WrittenRows {
 }
 
 /** Writes the result of a job that has a `reduce` to `location`, or returns the stage that must come first. */
-export async function mergeSegments(reduction: Reduction, location: string): Promise<Stage | Merged> {
-  const { storage, run, plan, logic, proven, finished } = reduction;
+export async function mergeSegments(
+  { storage, run, plan, proven, finished }: Reduction,
+  logic: JobLogic,
+  shape: ResultShape,
+  location: string,
+): Promise<Stage | Merged> {
   const { pass } = finished;
   const receipts = pass ? await loadReceipts<MergeReceipt>(storage, finished) : [];
   const failure = receipts.find((receipt) => receipt.failure)?.failure;
   if (failure) throw fromFailure(failure);
   const usage = receipts.reduce((sum, receipt) => addUsage(sum, receipt.usage), pass?.earlier ?? NO_MERGE);
   // After a pass that reduces, the result's rows are written and need only be joined.
-  if (pass?.step === 'reduce' && !pass.gathers) return { ...(await joinParts(reduction, receipts, location)), usage };
+  if (pass?.step === 'reduce' && !pass.gathers)
+    return { ...(await joinParts(storage, shape, receipts, location)), usage };
 
   let segments: Segment[] = pass
     ? receipts.flatMap((receipt) => receipt.segments)
@@ -78,13 +65,7 @@ export async function mergeSegments(reduction: Reduction, location: string): Pro
     const { rule } = logic.combine;
     const stage = await startPass('combine', { segments, keyFileSegments: [], rule, resultBytes: 0 });
     if (stage) return stage;
-    segments = await logic.combine.run({
-      storage,
-      segments,
-      scratch: `${scratch}combine-`,
-      shape: plan.shape,
-      decimal,
-    });
+    segments = await logic.combine.run({ storage, segments, scratch: `${scratch}combine-`, shape, decimal });
   }
   if (plan.keys?.keyRowList)
     plan.keys.keyFileSegments = (await loadTaskList<Segment>(storage, plan.keys.keyRowList)).work;
@@ -123,7 +104,8 @@ export async function writeRows(
 
 /** Ranges are in key order, so their rows need only be put end to end. */
 async function joinParts(
-  { storage, plan: { shape } }: Reduction,
+  storage: Storage,
+  shape: ResultShape,
   receipts: MergeReceipt[],
   location: string,
 ): Promise<WrittenRows> {

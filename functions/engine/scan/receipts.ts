@@ -14,6 +14,7 @@ import {
   type Piece,
   RECEIPT,
   type Receipt,
+  type RunPlan,
   type ScanEnd,
   startsMidFile,
 } from '../work-files.ts';
@@ -88,6 +89,15 @@ export interface Attempts<Attempt = TaskAttempt> {
   /** In input order, up to one that ends the run. */
   proven: Attempt[];
   taskCount: number;
+}
+
+/** What Reduce has to make the result from, once the scan is proven. `finished` is the stage that has just ended. */
+export interface Reduction {
+  storage: Storage;
+  run: Run;
+  plan: RunPlan;
+  proven: TaskAttempt[];
+  finished: StageRef;
 }
 
 const LAST_ROUND = 3;

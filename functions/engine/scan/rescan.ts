@@ -13,17 +13,11 @@ import type { Storage } from '../../storage/storage.ts';
 import { sumOf } from '../../sum.ts';
 import type { Run } from '../run.ts';
 import { attemptPrefix, type Stage, type StageRef, saveTaskList, stageOf } from '../stage.ts';
-import { type Piece, RESCAN_RECEIPT, type Receipt, type RunPlan, startsMidFile } from '../work-files.ts';
-import type { TaskAttempt } from './receipts.ts';
+import { type Piece, RESCAN_RECEIPT, type Receipt, startsMidFile } from '../work-files.ts';
+import type { Reduction, TaskAttempt } from './receipts.ts';
 
 /** Returns the stage if it is still to come. Afterwards it gives each of `proven` the output of its rescan. */
-export async function rescan(
-  storage: Storage,
-  run: Run,
-  plan: RunPlan,
-  proven: TaskAttempt[],
-  finished: StageRef,
-): Promise<Stage | undefined> {
+export async function rescan({ storage, run, plan, proven, finished }: Reduction): Promise<Stage | undefined> {
   if (finished.name !== 'scan') return takeOutputs(storage, run, proven, finished);
   const prefix = attemptPrefix(run, 'rescan');
   const segments = proven.flatMap(({ partial, stretches }) => segmentsOf(partial, stretches));
