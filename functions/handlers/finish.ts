@@ -11,7 +11,7 @@ import { ERROR_NAMES, type Failure } from '../errors.ts';
 import { updateStatus } from '../inbox/react.ts';
 import { dropFolder } from '../inbox/rules/folder.ts';
 import { dropRequestIn } from '../inbox/rules/request.ts';
-import { readSummary } from '../output/stored-summary.ts';
+import { readSummary } from '../output/summary.ts';
 import { S3Storage } from '../storage/s3/s3-storage.ts';
 import { type Ending, endingOf, explainFailure, type StatusChange } from './ending.ts';
 import { type Execution, readSettings, runOf } from './execution.ts';
@@ -22,8 +22,7 @@ import { isDryRun, runOfJob } from './plan-job.ts';
 import { startDrops } from './starting.ts';
 import { CLIENT_SETTINGS, createSfnClient } from './step-functions.ts';
 
-/* What `resultTopic` is told when a run ends. It holds no cell text: no preview, warnings, excerpt or fixes. */
-
+/** What `resultTopic` is told when a run ends. It holds no cell text: no preview, warnings, excerpt or fixes. */
 export type ResultMessage = { execution: string; executionArn: string } & (
   | Pick<Success, 'status' | 'result' | 'published' | 'rows' | 'bytes' | 'seconds' | 'cost' | 'warningCount'>
   | { status: 'failed'; error: Pick<Failure, 'name' | 'message'> }

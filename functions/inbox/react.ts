@@ -1,8 +1,9 @@
 /* What a changed file in the inbox sets off. Doing it twice, or late, starts nothing new. */
+
 import pMap from 'p-map';
 import { OUTPUT_FILES, RESULT_SIGNS } from '../output/files.ts';
-import { readSummary } from '../output/stored-summary.ts';
-import type { ListedFile, Storage } from '../storage/storage.ts';
+import { readSummary } from '../output/summary.ts';
+import { folderOf, type ListedFile, type Storage } from '../storage/storage.ts';
 import {
   fileRun,
   LOOKUPS_AT_ONCE,
@@ -30,7 +31,7 @@ import { DRY_RUN_FILE, MAX_RUNS, parseStatus, type RunStatus, type Status, statu
 export async function reactToChange(storage: Storage, data: string, key: string, start: StartExecution): Promise<void> {
   for (const { name, file } of filesMeantBy(key)) {
     const folder = dropFolder(data, name);
-    // Only one of the key's readings is real. The other must not create a status for a folder that never existed.
+    // Only one of the key's spellings is real. The other must not create a status for a folder that never existed.
     if (!(await storage.stat(folder.statusFile)) && !(await storage.stat(folder.inbox + file))) continue;
     const setup = await readSetup(storage, folder);
     if (!('job' in setup)) await updateStatus(storage, start, folder);
@@ -143,7 +144,7 @@ async function observeFiles(storage: Storage, setup: Setup): Promise<RunStatus[]
 async function listFailed(storage: Storage, folder: DropFolder): Promise<Set<string>> {
   const [ended, succeeded] = [new Set<string>(), new Set<string>()];
   for await (const { location } of storage.list(folder.results)) {
-    const output = location.slice(0, location.lastIndexOf('/') + 1);
+    const output = folderOf(location);
     if (location === output + OUTPUT_FILES.summary) ended.add(output);
     if (RESULT_SIGNS.includes(location.slice(output.length))) succeeded.add(output);
   }

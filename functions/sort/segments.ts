@@ -5,9 +5,11 @@ import type { ByteReader, Storage } from '../storage/storage.ts';
 import {
   type Entries,
   type Entry,
+  entryBytesAt,
+  entryIn,
   type Fence,
+  keyAt,
   pointAt,
-  readLength,
   type Segment,
   type Stretch,
   segmentsOf,
@@ -20,14 +22,29 @@ export interface TaskOutput {
   stretches: Stretch[];
 }
 
+/** A new file that holds nothing but segments. */
+export class SegmentFile implements TaskOutput {
+  readonly file: BufferedFile;
+  readonly stretches: Stretch[] = [];
+
+  constructor(storage: Storage, location: string) {
+    this.file = new BufferedFile(storage, location);
+  }
+
+  /** Runs `write`, and returns the segments that it wrote. No file is made if there are none. */
+  async complete(write: () => Promise<void>): Promise<Segment[]> {
+    return segmentsOf(await this.file.complete(write, 'ifNotEmpty'), this.stretches);
+  }
+}
+
 /** Lets `write` put segments in a new file, and returns them. */
-export async function writeSegments(
+export function writeSegments(
   storage: Storage,
   location: string,
   write: (output: TaskOutput) => Promise<void>,
 ): Promise<Segment[]> {
-  const output: TaskOutput = { file: new BufferedFile(storage, location), stretches: [] };
-  return segmentsOf(await output.file.complete(() => write(output), 'ifNotEmpty'), output.stretches);
+  const output = new SegmentFile(storage, location);
+  return output.complete(() => write(output));
 }
 
 /** A merge task reads from the fence before its range, so closer fences waste less, and make receipts longer. */
@@ -62,9 +79,7 @@ export class SegmentWriter {
     for (let at = 0; at < entries.length; ) {
       at = firstEntryFrom(entries, at, Math.min(entries.length, this.#nextFence - offset));
       if (at === entries.length) break;
-      const key = at + ENTRY_HEADER_BYTES;
-      const keyEnd = key + Math.min(FENCE_KEY_BYTES, readLength(entries, at));
-      this.#fences.push([offset + at, entries.toString('latin1', key, keyEnd)]);
+      this.#fences.push([offset + at, keyAt(entries, at).toString('latin1', 0, FENCE_KEY_BYTES)]);
       this.#nextFence = offset + at + this.#fenceDistance;
     }
     return file.flush(entries);
@@ -79,7 +94,7 @@ export class SegmentWriter {
 function firstEntryFrom(entries: Buffer, entry: number, from: number): number {
   if (from === entries.length) return from;
   let at = entry;
-  while (at < from) at += ENTRY_HEADER_BYTES + readLength(entries, at) + readLength(entries, at + 4);
+  while (at < from) at += entryBytesAt(entries, at);
   return at;
 }
 
@@ -100,7 +115,7 @@ export class SegmentReader implements Entries {
   constructor(storage: Storage, { file, range: [start, end] }: Segment) {
     this.#source = storage.open(file, start, end);
     this.#unreadBytes = end - start;
-    this.entry = { bytes: Buffer.allocUnsafe(Math.min(READ_BYTES, end - start)), keyStart: 0, keyEnd: 0, valueEnd: 0 };
+    this.entry = entryIn(Buffer.allocUnsafe(Math.min(READ_BYTES, end - start)));
   }
 
   advance(): boolean {

@@ -1,6 +1,14 @@
 import type { Failure } from '../../errors.ts';
 import type { Place } from '../../storage/locations.ts';
-import { INBOX, INBOX_RESULTS, JOB_FILE, STATUS_FILE } from './names.ts';
+
+/** Folders of the data bucket. The construct needs these names too. */
+export const INBOX = 'inbox/';
+export const INBOX_RESULTS = 'results/inbox/';
+export const JOB_FILE = 'job.json';
+export const STATUS_FILE = '_status.json';
+
+/** How long a dropped set must stay unchanged before it runs. */
+export const QUIET_SECONDS = 30;
 
 const MAX_NAME_BYTES = 900;
 
@@ -42,7 +50,7 @@ export function nameTooLong(folder: DropFolder, file: string): Failure | undefin
 
 /**
  * The dropped files that an event's key may mean. AWS does not say whether EventBridge form-encodes keys as S3's
- * other notifications do, so both readings are given. Looking at a file that has not changed does no harm.
+ * other notifications do, so both spellings are given. Looking at a file that has not changed does no harm.
  */
 export function filesMeantBy(key: string): { name: string; file: string }[] {
   return [...new Set([key, formDecoded(key)])].flatMap((reading) => {

@@ -6,8 +6,7 @@ import { asList } from '../../schema/fields.ts';
 import { type Job, parseJob, readJobFile, tableItemsOf } from '../../schema/job.ts';
 import { timedTexts } from '../../schema/times.ts';
 import { type Place, resolveFolder, resolveLocation } from '../../storage/locations.ts';
-import { type DropFolder, placeOf } from './folder.ts';
-import { JOB_FILE } from './names.ts';
+import { type DropFolder, JOB_FILE, placeOf } from './folder.ts';
 
 /** Every event looks at each named file, so a longer list is waited for as a folder is. */
 const MAX_NAMED_FILES = 25;
@@ -24,7 +23,7 @@ export interface StandingJob {
   job: Job;
   /** Whether each file is a run of its own. If not, the job's `input` is one set. */
   perFile: boolean;
-  /** Those of `input`. */
+  /** The paths that `input` names. */
   paths: string[];
   /** Whether `keys` or a lookup takes in the file at this path below the folder. */
   holdsKeys: (file: string) => boolean;

@@ -20,7 +20,7 @@ export function createListedKeyMapper(
   return {
     open: () => async (batch) => {
       buffer.addRows(batch, recipe);
-      if (buffer.fill >= 1) await buffer.flush('each key once');
+      return buffer.flushIfFull('each key once');
     },
     finish: () => buffer.flush('each key once'),
   };
@@ -45,7 +45,7 @@ export function createMetKeyMapper({ kernel, output }: MapContext, search: KeySe
   };
 }
 
-/** It holds for as long as the set has the keys that it has now. */
+/** Tests whether a row is the first to match its key. It goes by slots, so it is valid only until the set is refilled. */
 function firstMatchTest(search: KeySearch): (row: number) => boolean {
   const { slots, slotBytes, capacity } = search.set.table;
   const met = new Uint8Array(capacity);

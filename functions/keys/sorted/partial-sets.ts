@@ -7,14 +7,13 @@ import pMap from 'p-map';
 import { HashTable, slotsFor } from '../../batch/hash-table.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { BLOCK_BITS } from '../../kernel/key-layout.ts';
-import { KEY_SLOT_BYTES, MARKS, SELECTION } from '../../kernel/memory-map.ts';
+import { KEY_SLOT_BYTES, SELECTION } from '../../kernel/memory-map.ts';
 import { Region } from '../../kernel/region.ts';
 import { REQUESTS_AT_ONCE } from '../../limits.ts';
 import { type KeyLoad, PROBE_BYTES } from '../../output/stage-costs.ts';
 import type { Matching } from '../../schema/matching.ts';
-import { bytesIn, type Segment, segmentsOf } from '../../sort/entries.ts';
-import type { BufferedFile } from '../../sort/output-buffer.ts';
-import { shorterThanRecorded, type TaskOutput } from '../../sort/segments.ts';
+import { bytesIn, type Segment } from '../../sort/entries.ts';
+import { type SegmentFile, shorterThanRecorded } from '../../sort/segments.ts';
 import { memoryBudget, SortBuffer } from '../../sort/sort-buffer.ts';
 import { readInto } from '../../storage/reading.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -40,7 +39,7 @@ export interface SortedKeySet {
   traits: SortedTraits;
   /** Of the coarse floats that were met, those that have a key in their range. */
   coarse: MetCoarse;
-  /** By task. */
+  /** For each task, how many rows it has read by the end of each block. */
   blockEnds: number[][];
   candidates: CandidateFile[];
 }
@@ -61,7 +60,7 @@ export interface ProbingRequest {
   kinds: KeyColumnKinds;
   task: number;
   /** Gets the probes. */
-  file: BufferedFile;
+  output: SegmentFile;
   /** What the keys that one block looks up may take in a set. */
   blockBytes: number;
 }
@@ -70,7 +69,7 @@ export interface ProbingRequest {
 export class ProbingSet extends TextKeySet {
   readonly #task: number;
   readonly #mostBlockBytes: number;
-  readonly #output: TaskOutput;
+  readonly #output: SegmentFile;
   readonly #buffer: SortBuffer;
   readonly #blockEnds: number[] = [];
   readonly #coarse: Map<string, NumberRange>[];
@@ -78,14 +77,14 @@ export class ProbingSet extends TextKeySet {
   /** What the keys that the block has looked up would take in a set. */
   #blockBytes = 0;
 
-  constructor(kernel: Kernel, { kinds, task, file, blockBytes }: ProbingRequest) {
+  constructor(kernel: Kernel, { kinds, task, output, blockBytes }: ProbingRequest) {
     const columns = kinds.map((kind) => ({ ...kind, coarse: [] }));
     super(new HashTable(kernel, KEY_SLOT_BYTES), { typedAt: 0, longestBytes: 0, hasOtherSpellings: false, columns });
     this.table.resize(slotsFor(0));
     this.table.finishSet();
     this.#task = task;
     this.#mostBlockBytes = blockBytes;
-    this.#output = { file, stretches: [] };
+    this.#output = output;
     this.#buffer = new SortBuffer(kernel, this.#output);
     this.#coarse = kinds.map(() => new Map());
   }
@@ -118,10 +117,9 @@ export class ProbingSet extends TextKeySet {
 
   /** Runs the scan, and stores what it has looked up. */
   async record(scan: () => Promise<void>): Promise<Probed> {
-    const { file, stretches } = this.#output;
-    const stored = await file.complete(() => scan().then(() => this.#buffer.flush('each key once')), 'ifNotEmpty');
+    const segments = await this.#output.complete(() => scan().then(() => this.#buffer.flush('each key once')));
     return {
-      segments: withHashFences(segmentsOf(stored, stretches)),
+      segments: withHashFences(segments),
       blockEnds: [...this.#blockEnds, this.#rowsRead],
       coarse: this.#coarse.map((ranges) => (ranges.size > MOST_MET_RANGES ? null : [...ranges.values()])),
     };
@@ -207,19 +205,19 @@ export class BlockSet extends TextKeySet {
     while (end < this.#blockEnds.length && bytesTo(end + 1) <= this.#request.loadBytes) end++;
     const slices = index.slices(start, end);
     const address = this.#entries.reserve(bytesIn(slices));
-    await this.#read(slices, address);
-    this.#refill(address, address + bytesIn(slices), index.count(start, end));
+    await this.#read(slices);
+    this.table.kernel.keepingSelection(() => this.#refill(address, address + bytesIn(slices), index.count(start, end)));
     this.#loadedEnd = end;
     this.generation++;
   }
 
-  /** No read outlives a failure, as the kernel is reused. */
-  async #read(slices: Segment[], address: number): Promise<void> {
-    let next = address;
+  /** It throws only once every read has ended, since a late one would write into a kernel that another task has by then. */
+  async #read(slices: Segment[]): Promise<void> {
+    let room = this.#entries.head(bytesIn(slices));
     const failures: unknown[] = [];
     const read = async ({ file, range: [start, end] }: Segment): Promise<void> => {
-      const target = this.table.kernel.bytes.subarray(next, next + end - start);
-      next += target.length;
+      const target = room.subarray(0, end - start);
+      room = room.subarray(end - start);
       if (failures.length > 0) return;
       const filled = await readInto(this.#storage, file, start, target).catch((error) => void failures.push(error));
       if (filled && filled.length < target.length) failures.push(shorterThanRecorded());
@@ -228,13 +226,11 @@ export class BlockSet extends TextKeySet {
     if (failures.length > 0) throw failures[0];
   }
 
-  /** It leaves the selection as it was, since a batch may be waiting. */
+  /** Replaces the set's keys with the `count` candidates whose entries lie from `start` to `end`. */
   #refill(start: number, end: number, count: number): void {
     const { table, traits } = this;
-    const { kernel } = table;
-    const { call } = kernel;
+    const { call } = table.kernel;
     const typedBytes = typedBytesFor(traits.columns.length);
-    const selection = Buffer.from(kernel.bytes.subarray(SELECTION, MARKS));
     table.clear();
     // The kernel's memory is not reused, so the table must reach its size in few steps.
     if (!table.hasRoomFor(count)) table.resize(slotsFor(Math.ceil(1.25 * count)));
@@ -248,6 +244,5 @@ export class BlockSet extends TextKeySet {
       entry = next;
     }
     this.finish(this.#fields, this.#request.sorted.traits.needsIndex);
-    kernel.bytes.set(selection, SELECTION);
   }
 }

@@ -17,9 +17,8 @@ import type { RecordColumns } from '../../table-sample.ts';
 import { type JsonFormat, type JsonLayout, MAX_MEMBERS } from './format.ts';
 import { JsonParser } from './json-parser.ts';
 
-/* The members that AWS documents for CloudTrail's records. A quiet day may have none with `errorCode`, and that is no error. */
-
-const MEMBERS = {
+/** The members that AWS documents for CloudTrail's records. A quiet day may have none with `errorCode`, and that is no error. */
+const CLOUDTRAIL_MEMBERS = {
   '': `eventTime eventVersion userIdentity eventSource eventName awsRegion sourceIPAddress userAgent errorCode errorMessage
     requestParameters responseElements additionalEventData requestID eventID eventType apiVersion managementEvent readOnly
     resources recipientAccountId serviceEventDetails sharedEventID vpcEndpointId vpcEndpointAccountId eventCategory addendum
@@ -43,7 +42,7 @@ function isCloudTrail({ envelope }: JsonLayout, members: string[]): boolean {
 /** Undefined if the path is not documented. */
 function cloudTrailSpelling(path: string): string | undefined {
   const index = /\[\d+\]/.exec(path)?.[0] ?? '[0]';
-  return Object.entries(MEMBERS)
+  return Object.entries(CLOUDTRAIL_MEMBERS)
     .flatMap(([above, names]) => names.split(/\s+/).map((name) => above.replace('[0]', index) + name))
     .find((documented) => columnKey(documented) === columnKey(path));
 }
@@ -150,7 +149,7 @@ function otherSpelling(records: JsonObject[], path: string, file: string): strin
   throw new RowsiftError('BadInput', `${problem}. Spell the one you mean: ${choices.join(' or ')}.`);
 }
 
-export type JsonObject = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
 /** Enough for a suggestion. Some files have ids for names, and so no end of paths. */
 const MOST_LISTED_PATHS = 5000;
@@ -167,7 +166,7 @@ function walk(value: unknown, visit: (path: string, value: unknown) => boolean, 
 }
 
 /** How the records spell the path, letter case aside. */
-export function spellingsOf(records: unknown[], path: string): string[] {
+function spellingsOf(records: unknown[], path: string): string[] {
   const wanted = columnKey(path);
   const spellings = new Set<string>();
   const visit = (met: string): boolean => {
@@ -180,7 +179,7 @@ export function spellingsOf(records: unknown[], path: string): string[] {
 }
 
 /** The paths that the records have, to suggest in an error. Within an array, only the first item's are listed. */
-export function listPaths(records: JsonObject[]): string[] {
+function listPaths(records: JsonObject[]): string[] {
   const paths = new Set<string>();
   const visit = (path: string): boolean => {
     const isListed = paths.size < MOST_LISTED_PATHS && !/\[[1-9]\d*\]$/.test(path);
@@ -195,7 +194,7 @@ const LISTED_LENGTH = 2000;
 
 const listed = new WeakMap<JsonObject[], string[]>();
 
-export function describeAbsentPath(
+function describeAbsentPath(
   path: string,
   records: JsonObject[],
   request: FormatRequest,

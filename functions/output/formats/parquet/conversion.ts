@@ -22,8 +22,7 @@ import { type ColumnType, type ResultSchema, resultSchema, TYPES, typeLike } fro
 import { type RowBlock, readBlocks } from './row-blocks.ts';
 import { type Findings, joinFindings, TypeFinder } from './type-finder.ts';
 
-/* One column of a Parquet result: what type it gets, and how its cells are to be taken. */
-
+/** One column of a Parquet result: what type it gets, and how its cells are to be taken. */
 class ResultColumn {
   /** Set if the type must be found from all the cells. */
   readonly finder: TypeFinder | undefined;
@@ -75,7 +74,7 @@ class ResultColumn {
 const GROUP_ROWS = 120_000;
 const GROUP_BYTES = 64 * MIB;
 
-/** By column, for those whose type is found from their cells. */
+/** What the cells have shown, for each column whose type must be found from them. */
 export type ColumnFindings = Record<number, Findings | undefined>;
 
 export class Conversion {
@@ -126,7 +125,7 @@ export class Conversion {
     let [groupRows, groupBytes] = [0, 0];
     const endGroup = async (): Promise<void> => {
       for (const writer of writers) {
-        await writer.finish();
+        writer.finish();
         for (const page of writer.takePages()) await target.flush(page);
       }
       groups.push({ rows: groupRows, chunks: writers.splice(0).map(({ written }) => written) });
@@ -137,7 +136,7 @@ export class Conversion {
         for (const leaf of leaves) writers.push(new ChunkWriter(leaf, 'SNAPPY', PACKERS.SNAPPY));
       for (this.column = 0; this.column < width; this.column++)
         shredders[this.column].addCells(block, this.column, width);
-      for (const writer of writers) if (writer.isFull) await writer.endPage();
+      for (const writer of writers) if (writer.isFull) writer.endPage();
       groupRows += block.rows;
       groupBytes += block.starts[block.rows * width];
       if (groupRows >= GROUP_ROWS || groupBytes >= GROUP_BYTES) await endGroup();

@@ -14,7 +14,7 @@ import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import type { ByteReader } from '../../../../storage/storage.ts';
 import { prepend } from '../../../codecs/byte-readers.ts';
 import { InputWindow, type TextRange } from '../../../input-window.ts';
-import { CAUSES, type SumCause } from '../faults.ts';
+import { CAUSES, rowFault, type SumCause } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
 import {
@@ -29,7 +29,11 @@ import {
 import { type Candidate, confirmSum, looksOdd, NEARBY_BYTES } from '../unlabelled-totals.ts';
 import { BatchReader } from './batch-reader.ts';
 import { Delivery, type Findings, type SpanSink } from './delivery.ts';
-import { GUESS_BYTES, guessState, type LineState } from './guess-state.ts';
+
+/** The two states that a parser can be in at the start of a line. */
+export type LineState = 'record' | 'quotes';
+
+const GUESS_BYTES = 64 * 1024;
 
 export interface CsvRange extends TextRange {
   format: TableFormat;
@@ -96,10 +100,7 @@ export class SpanScanner {
     this.#delivery = new Delivery(this.#reader, range.format, sink, this.#span);
     if (from === 'quotes') await this.#skipOpenRecord();
     if (range.format.summed) {
-      const bytes = this.#nearbyRoom.subarray(
-        0,
-        this.#kernel.bytes.copy(this.#nearbyRoom, 0, window.start, window.end),
-      );
+      const bytes = this.#nearbyRoom.subarray(0, window.upTo(window.end).copy(this.#nearbyRoom));
       this.#nearby = { bytes, isWhole: !range.startsMidFile && window.isAtEnd && bytes.length === window.size };
     }
     await this.#scanRecords();
@@ -127,8 +128,8 @@ export class SpanScanner {
     const read = reader.read(format, window.start, limit);
     // Only what follows can show whether a total at the batch's end is that of a joined file, so it is read alone.
     const mayBeJoined = format.totalsRow !== false && format.top?.names !== undefined;
-    const total = mayBeJoined ? lastLabelledRow(this.#kernel.bytes, window.start, read.end, format) : undefined;
-    const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, total);
+    const total = mayBeJoined ? lastLabelledRow(window.upTo(read.end), format) : undefined;
+    const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, window.start + total);
     if (end === window.start) return this.#scanOneRecord();
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
@@ -156,7 +157,7 @@ export class SpanScanner {
     if (firstSumAt >= position) return Math.min(lastFilled, start + firstSumAt - position);
     const isFarFromEnd = Number.isFinite(this.#range.end) && this.#rangeEnd - this.#window.end > FOOT_BYTES;
     if (format.totalsRow === false || isFarFromEnd || lastFilled === start) return lastFilled;
-    return start + lastRowLine(this.#kernel.bytes.subarray(start, lastFilled + 1), isAtEnd, format);
+    return start + lastRowLine(this.#window.upTo(lastFilled + 1), isAtEnd, format);
   }
 
   async #seekLineStart(): Promise<boolean> {
@@ -178,7 +179,7 @@ export class SpanScanner {
     const { format } = this.#range;
     const limit = Math.min(safeEnd, start + GUESS_BYTES);
     if (!(format.quote || format.backslash) || this.#reader.readStrict(format, start, limit)) return 'record';
-    return guessState(this.#kernel.bytes.subarray(start, limit), format);
+    return guessState(this.#window.upTo(limit), format);
   }
 
   /** Passes over the rest of a record that an earlier range owns. */
@@ -209,8 +210,9 @@ export class SpanScanner {
     const mayBeFirstSum = position === this.#firstSumAt;
     const mayBeLastSum = mayBeTotal && summed && (totalsRow || looksOdd(record, this.#nearby.bytes, format));
     const texts = mayBeFirstSum || mayBeLastSum ? record.texts() : [];
+    // Looking beyond the record may move the window on.
     const held = this.#heldRecord.reserve(end);
-    this.#kernel.bytes.copyWithin(held, window.start, window.start + end);
+    window.upTo(window.start + end).copy(this.#heldRecord.head(end));
     this.#advance(window.start + next, 'quotes');
 
     const start = this.#range.offset + position;
@@ -262,10 +264,7 @@ export class SpanScanner {
     if (!(await this.#skipBlankLines(true))) return 'nothing';
     const footLeft = (): number => position + FOOT_BYTES - window.position;
     while (!window.isAtEnd && window.size <= footLeft()) await window.fill();
-    const rest = this.#kernel.bytes.subarray(
-      window.start,
-      window.start + Math.max(0, Math.min(window.size, footLeft())),
-    );
+    const rest = window.upTo(window.start + Math.max(0, footLeft()));
     return kindOfRest(rest, window.size <= footLeft(), this.#range.format);
   }
 
@@ -275,7 +274,7 @@ export class SpanScanner {
     for (;;) {
       const isTooLong = window.safeEnd - window.start > MAX_RECORD_BYTES;
       const length = isTooLong ? MAX_RECORD_BYTES + 1 : window.safeEnd - window.start;
-      const record = new RecordReader(this.#kernel.bytes.subarray(window.start, window.end), this.#range.format);
+      const record = new RecordReader(window.upTo(window.end), this.#range.format);
       const outcome = record.read(0, length, window.isAtEnd && !isTooLong, insideQuotes);
       if (outcome === 'record') return record;
       const spanEnd = insideQuotes ? window.lineStartAfter(this.#rangeEnd - 1, window.start + length) : undefined;
@@ -316,4 +315,21 @@ export class SpanScanner {
     } else if (!this.#isPastSpan) this.#span.lineEnds += lineEnds ?? call.countLineEnds(window.start, end);
     window.consumeTo(end);
   }
+}
+
+/** The state under which these bytes, from a line start on, have fewer bad rows. A wrong guess costs only time. */
+function guessState(bytes: Buffer, format: TableFormat): LineState {
+  const record = new RecordReader(bytes, format);
+  const badFromRecord = countBadRows(record, 0, format);
+  // A ragged row is likelier than a quoted cell that outlasts all these bytes.
+  if (badFromRecord === 0 || record.read(0, bytes.length, false, true) !== 'record') return 'record';
+  return countBadRows(record, record.next, format) < badFromRecord ? 'quotes' : 'record';
+}
+
+function countBadRows(record: RecordReader, start: number, format: TableFormat): number {
+  let bad = 0;
+  for (let at = start; record.read(at, record.bytes.length, false) === 'record'; at = record.next) {
+    if (!record.isBlank() && rowFault(record, format)) bad++;
+  }
+  return bad;
 }

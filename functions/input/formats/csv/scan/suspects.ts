@@ -1,4 +1,5 @@
 /* Has the kernel pick out the records that need a closer look, so that the others cost next to nothing. */
+import { Area } from '../../../../kernel/area.ts';
 import type { Kernel } from '../../../../kernel/kernel.ts';
 import {
   PAIR_MASK,
@@ -22,14 +23,14 @@ const BOM = '\ufeff';
 export class Suspects {
   readonly #kernel: Kernel;
   readonly #profile: Region;
-  readonly #list: number;
+  readonly #list: Area;
   #format!: TableFormat;
   #profiled = '';
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
     this.#profile = new Region(kernel);
-    this.#list = kernel.allocate(2 * 4 * ROW_CAPACITY);
+    this.#list = new Area(kernel, 2 * 4 * ROW_CAPACITY);
   }
 
   open(format: TableFormat): void {
@@ -39,9 +40,7 @@ export class Suspects {
     const profiled = JSON.stringify([format.top, format.hashLines, format.delimiter, format.width]);
     if (profiled === this.#profiled) return;
     this.#profiled = profiled;
-    const profile = profileOf(format);
-    const address = this.#profile.reserve(profile.length);
-    this.#kernel.bytes.set(profile, address);
+    this.#profile.store(profileOf(format));
   }
 
   /** The address of a table of first two bytes. While the kernel indexes rows, it lists those that start so, for `among`. */
@@ -53,9 +52,10 @@ export class Suspects {
   among(count: number): Uint32Array {
     const { call } = this.#kernel;
     const { doubtsQuotes, width } = this.#format;
-    let found = call.findRepeatsAndComments(this.#profile.address, this.#list);
-    if (doubtsQuotes) found += call.findJoinedRows(count, delimiterByte(this.#format), width, this.#list + 4 * found);
-    return this.#kernel.words.subarray(this.#list / 4, this.#list / 4 + found);
+    let found = call.findRepeatsAndComments(this.#profile.address, this.#list.address);
+    if (doubtsQuotes)
+      found += call.findJoinedRows(count, delimiterByte(this.#format), width, this.#list.address + 4 * found);
+    return this.#list.numbers.subarray(0, found);
   }
 
   /** `origin` is the address of the reader's bytes. */
@@ -98,13 +98,13 @@ function profileOf({ top, hashLines, delimiter = '', width }: TableFormat): Buff
   const starts = [...names, ...titles].flatMap((text) => text.trim().replace(/^"(?=.)/, '') || [delimiter, '"']);
   const quotedNames = names.some((name) => name.trim().startsWith('"')) ? ['"'] : [];
   for (const text of lines.length > 0 ? [...starts, ...quotedNames, ' ', '\\', BOM] : [])
-    markStart(profile, text, STARTS_REPEAT);
-  for (const text of hashLines ? ['#', BOM] : []) markStart(profile, text, STARTS_COMMENT);
+    addStart(profile, text, STARTS_REPEAT);
+  for (const text of hashLines ? ['#', BOM] : []) addStart(profile, text, STARTS_COMMENT);
   return profile;
 }
 
-/** Marks the pairs of bytes that a row starts with if its first cell is this text. */
-function markStart(profile: Buffer, text: string, kind: number): void {
+/** Enters in the profile the pairs of bytes that a row starts with if its first cell is this text. */
+function addStart(profile: Buffer, text: string, kind: number): void {
   const [first, second] = Buffer.from(text.slice(0, 2));
   // A second byte that is not a letter or digit may be spelled otherwise, or lie past the cell.
   const seconds = /^.\w|^[^\0-\x7f]/.test(text) ? [second] : Array(32).keys();
