@@ -97,7 +97,7 @@ export class Kernel {
   #free = FIRST_FREE_ADDRESS;
   #kept: { id: string; value: unknown; end: number } | undefined;
 
-  constructor() {
+  constructor(spareBytes = FIRST_SPARE_BYTES) {
     compiled ??= new WebAssembly.Module(kernelBytes());
     this.call = new WebAssembly.Instance(compiled, {
       host: {
@@ -107,7 +107,7 @@ export class Kernel {
         writeLiteral: (values, row, to) => to + this.writeText(this.literal(values, row), to >>> 0),
       },
     }).exports;
-    this.#growTo(FIRST_FREE_ADDRESS + FIRST_SPARE_BYTES);
+    this.#growTo(FIRST_FREE_ADDRESS + spareBytes);
   }
 
   /** The memory may hold anything. It is free again when the task ends. */

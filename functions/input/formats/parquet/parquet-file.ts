@@ -1,7 +1,7 @@
 /* A file's footer: its schema, its row groups, and where each column's chunk lies in them. */
 
 import { RowsiftError } from '../../../errors.ts';
-import { type Kernel, withKernelNow } from '../../../kernel/kernel.ts';
+import { indexRowGroups } from '../../../kernel/thrift-walker.ts';
 import { KIB, MAX_FOOTER_BYTES, MAX_PACKED_PARQUET_BYTES, MAX_ROW_GROUPS, MIB } from '../../../limits.ts';
 import { type Leaf, readSchema, type Schema } from '../../../parquet/schema.ts';
 import {
@@ -18,7 +18,7 @@ import {
   ROW_GROUP,
   TYPE_ORDER,
 } from '../../../parquet/spec.ts';
-import { CutShort, Struct } from '../../../parquet/thrift.ts';
+import { notThrift, Struct } from '../../../parquet/thrift.ts';
 import { prepend } from '../../codecs/byte-readers.ts';
 import { readSample, type UnpackedFile } from '../../codecs/unpack.ts';
 import { FileBytes } from './file-bytes.ts';
@@ -62,29 +62,27 @@ class Contents {
   readonly groups: RowGroup[] = [];
   /** Counted over the row groups, as some writers leave the footer's own count at 0. */
   readonly rows: number = 0;
-  /** Into the footer, as the kernel's `indexRowGroups` lists them. */
+  /** Into the footer, as `indexRowGroups` lists them. */
   readonly offsets: Uint32Array;
   orders: boolean[] | undefined;
   /** By offset. Only a small footer keeps them. */
   readonly chunks: Map<number, Struct> | undefined;
 
-  constructor(footer: Buffer, kernel?: Kernel) {
+  constructor(footer: Buffer) {
     this.chunks = footer.length <= MAX_KEPT_FOOTER_BYTES ? new Map() : undefined;
-    this.footer = new Struct(footer);
+    this.footer = new Struct(footer, 0, footer.length);
     this.schema = readSchema(this.footer.structs(FILE.schema));
     const [first, count] = this.footer.structList(FILE.rowGroups);
-    if (count > footer.length) throw new CutShort();
     if (count > MAX_ROW_GROUPS) throw pastLimit(`${MAX_ROW_GROUPS} row groups`);
-    const indexIn = (lent: Kernel): Uint32Array => indexRowGroups(lent, footer, first, count);
-    const offsets = kernel ? indexIn(kernel) : withKernelNow(indexIn);
+    const offsets = indexRowGroups(footer, first, count);
+    if (!offsets) throw notThrift();
     this.offsets = offsets;
-    for (let index = 0, listed = 0; index < count; index++, listed += offsets[listed + 1] + 3) {
+    for (let index = 0, listed = 0; index < count; index++, listed += offsets[listed + 1] + 2) {
       const group = { index, firstRow: this.rows, rows: 0, listed };
       group.rows = this.describe(group).count(ROW_GROUP.rows);
       this.groups.push(group);
       this.rows += group.rows;
     }
-    if (count > 0) this.footer.setEnd(FILE.rowGroups, offsets[offsets.length - 1]);
     const statedRows = this.footer.count(FILE.rows);
     if (statedRows !== 0 && statedRows !== this.rows)
       throw damaged('its row groups do not hold the rows that it states');
@@ -92,21 +90,20 @@ class Contents {
   }
 
   describe({ listed }: RowGroup): Struct {
-    const [start, chunks] = [this.offsets[listed], this.offsets[listed + 1]];
-    const described = new Struct(this.footer.bytes, start);
-    if (chunks > 0) described.setEnd(ROW_GROUP.chunks, this.offsets[listed + 2 + chunks]);
-    return described;
+    const { offsets, footer } = this;
+    const next = offsets[listed + 2 + offsets[listed + 1]] ?? footer.bytes.length;
+    return new Struct(footer.bytes, offsets[listed], next - offsets[listed]);
   }
 }
 
 /** Plan, the scan and a rescan each open a file, and often in one process. */
 let latest: Contents | undefined;
 
-function contentsOf(footer: Buffer, kernel?: Kernel): Contents {
+function contentsOf(footer: Buffer): Contents {
   if (latest?.footer.bytes.equals(footer)) return latest;
-  if (footer.length > MAX_KEPT_FOOTER_BYTES) return new Contents(footer, kernel);
+  if (footer.length > MAX_KEPT_FOOTER_BYTES) return new Contents(footer);
   // It is copied, or it could keep a whole file in memory.
-  latest = new Contents(Buffer.from(footer), kernel);
+  latest = new Contents(Buffer.from(footer));
   return latest;
 }
 
@@ -121,19 +118,18 @@ export class ParquetFile {
   readonly #contents: Contents;
   #calendarOf: ReturnType<typeof legacyCalendarsOf> | undefined;
 
-  /** A caller that has a kernel spares the start of another by lending it. */
-  static async open(bytes: FileBytes, name: string, kernel?: Kernel): Promise<ParquetFile> {
+  static async open(bytes: FileBytes, name: string): Promise<ParquetFile> {
     try {
-      return new ParquetFile(bytes, name, await readFooter(bytes), kernel);
+      return new ParquetFile(bytes, name, await readFooter(bytes));
     } catch (error) {
       throw about(name, error);
     }
   }
 
-  constructor(bytes: FileBytes, name: string, footer: Buffer, kernel?: Kernel) {
+  constructor(bytes: FileBytes, name: string, footer: Buffer) {
     this.bytes = bytes;
     this.name = name;
-    this.#contents = contentsOf(footer, kernel);
+    this.#contents = contentsOf(footer);
     ({ footer: this.footer, schema: this.schema, groups: this.groups, rows: this.rows } = this.#contents);
   }
 
@@ -225,16 +221,6 @@ export class ParquetFile {
       metadata,
     };
   }
-}
-
-function indexRowGroups(kernel: Kernel, footer: Buffer, first: number, count: number): Uint32Array {
-  const listBytes = 4 * (footer.length + 3 * count + 1);
-  const list = kernel.scratch.reserve(listBytes + footer.length);
-  const start = list + listBytes;
-  kernel.bytes.set(footer, start);
-  const end = kernel.call.indexRowGroups(start, start + footer.length, first, count, list) >>> 0;
-  if (end === 0) throw damaged('it is not in the form that Parquet has');
-  return kernel.words.slice(list / 4, end / 4);
 }
 
 async function readFooter(bytes: FileBytes): Promise<Buffer> {

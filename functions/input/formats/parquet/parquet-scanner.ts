@@ -40,7 +40,7 @@ export class ParquetScanner implements Scanner<ParquetFormat, ParquetFile> {
     bytes.onBytes = sink.onBytes;
     try {
       const file =
-        'data' in extent ? extent.data : await ParquetFile.open(bytes, request.request.file, this.#batch.kernel);
+        'data' in extent ? extent.data : await ParquetFile.open(bytes, request.request.file);
       const groups = 'data' in extent ? file.groups : file.groups.slice(extent.start, extent.end);
       const lineOfRowZero = 'data' in extent || extent.isFirst ? 1 : -groups[0].firstRow;
       const plan = new ReadPlan(file, format, use, isS3(request.file.location) ? undefined : DISK_BUNDLE_BYTES);

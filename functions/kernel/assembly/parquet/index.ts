@@ -21,7 +21,6 @@ export {
   readDeltas,
   readRuns,
 } from './encodings';
-export { indexRowGroups } from './footer';
 export { clearBloomBits, hasScalar } from './leftovers';
 export {
   countEqual,
@@ -36,3 +35,4 @@ export {
 export { writeScalarCells } from './scalar-cells';
 export { readIntegers, readScalarValues } from './scalar-values';
 export { keepOddTexts, locateBytes, rewriteTexts } from './text-cells';
+export { indexRowGroups, listFields } from './thrift';
