@@ -72,9 +72,29 @@ export class CellVector {
   }
 
   text(row: number): string {
-    const { bytes, words } = this.#kernel;
-    const at = (this.address + row * CELL_BYTES) / 4;
-    return cellText(bytes, words[at], words[at + 1]);
+    return this.#kernel.cellText(this.address, row);
+  }
+}
+
+/** The selected rows' cells, outside the kernel. Strings are made only of those that are asked for. */
+export class CopiedCells {
+  readonly count: number;
+  readonly #bytes: Buffer;
+  readonly #ends: Uint32Array;
+
+  constructor({ kernel, count }: Batch, cells: number) {
+    const bytes = kernel.call.sumCellBytes(count, cells) >>> 0;
+    const ends = kernel.scratch.reserve(4 * count + bytes);
+    kernel.call.joinCells(count, cells, ends, ends + 4 * count);
+    this.count = count;
+    this.#ends = kernel.words.slice(ends / 4, ends / 4 + count);
+    this.#bytes = kernel.copyOut(ends + 4 * count, ends + 4 * count + bytes);
+  }
+
+  /** `place` counts the rows that were selected. */
+  text(place: number): string {
+    const [start, end] = [this.#ends[place - 1] ?? 0, this.#ends[place]];
+    return start === end ? '' : cellText(this.#bytes, start, end);
   }
 }
 

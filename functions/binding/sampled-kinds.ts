@@ -8,6 +8,7 @@ import { parseDate } from '../values/dates.ts';
 import { kindOf, type ValueKind } from '../values/values.ts';
 import type { Binder, BoundTerm } from './expression-host.ts';
 import type { Probe } from './late-kinds.ts';
+import { storesDates } from './value-style.ts';
 
 const CASTS = { number: 'decimal', date: 'timestamp', text: 'varchar' };
 const KIND_WORDS = { number: 'numbers', date: 'dates', text: 'text' };
@@ -91,6 +92,7 @@ export function sampledOrder(binder: Binder, operands: BoundTerm[]): ValueKind {
 /** Such a column would make every row bad, with no word of what to do. */
 export function refuseEpochNumbers(binder: Binder, { term, column }: BoundTerm): void {
   const { table, request } = binder.file;
+  if (storesDates(table, column)) return;
   const cells = table
     .cells(column, HEAD_ROWS)
     .map((cell) => cell.trim())

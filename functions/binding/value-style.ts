@@ -126,9 +126,14 @@ function findDecimalMark(table: TableSample, column: number): { shown?: DecimalM
   return { shown: own ?? (inDoubt.length > 0 ? shownByColumns(table.rows(), 'number', markShown) : nearby), inDoubt };
 }
 
+/** Such a column's cells are all in ISO 8601, so there is nothing to learn from them. */
+export function storesDates(table: TableSample, column: number): boolean {
+  return table.holdsOnlyValues?.(column) === true && table.valueKind?.(column) === 'date';
+}
+
 function findDateStyle(table: TableSample, column: number, request: FormatRequest, first?: DateStyle): DateReading {
   const { dateOrder: given, firstYear } = request.options;
-  const head = table.cells(column, HEAD_ROWS).filter(kindOf);
+  const head = storesDates(table, column) ? [] : table.cells(column, HEAD_ROWS).filter(kindOf);
   if (firstYear === undefined && isMostly(head, (text) => parseDate(text.trim())?.hasShortYear === true)) {
     throw valueQuestion(request, table, column, 'short-year', head[0]);
   }

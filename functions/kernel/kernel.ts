@@ -45,9 +45,8 @@ declare const WebAssembly: {
 const PAGE_BYTES = 65_536;
 /** Untouched pages cost nothing, but V8 collects garbage for each growth, unless it is the first and under 32 MiB. */
 const FIRST_SPARE_BYTES = 24 * MIB;
-const SPARE_BYTES = 256 * MIB;
+const SPARE_BYTES = GIB;
 const MOST_STEP_BYTES = 384 * MIB;
-const MOST_SPARE_BYTES = GIB;
 /** A page short of all, so that an address just past the end is still 32 bits. */
 const MAX_MEMORY_BYTES = 4 * GIB - PAGE_BYTES;
 
@@ -149,6 +148,11 @@ export class Kernel {
     return this.bytes.subarray(this.words[at], this.words[at + 1]);
   }
 
+  cellBytes(cells: number, row: number): number {
+    const at = (cells + row * CELL_BYTES) / 4;
+    return this.words[at + 1] - this.words[at];
+  }
+
   pointCell(cells: number, row: number, start: number, end: number): void {
     const at = (cells + row * CELL_BYTES) / 4;
     this.words[at] = start;
@@ -205,7 +209,7 @@ export class Kernel {
       const advice = 'Divide the keys among several runs, or name fewer columns.';
       throw new RowsiftError('LimitPassed', `The job passes the limit of 4 GiB of memory for one task. ${advice}`);
     }
-    const size = Math.min(end + Math.min(MOST_SPARE_BYTES, Math.max(SPARE_BYTES, 3 * end)), MAX_MEMORY_BYTES);
+    const size = Math.min(end + SPARE_BYTES, MAX_MEMORY_BYTES);
     // Linux refuses any one step that is larger than the machine's memory, even if it is never touched.
     while (this.bytes.length < size) this.#growTo(Math.min(size, this.bytes.length + MOST_STEP_BYTES));
   }

@@ -31,7 +31,12 @@ export function findType(job: TopNJob, { column, type }: SortColumn, file: Sampl
 
 /** Whether a column of dates has some in the sample, and none with a time of day. */
 export function holdsWholeDays(file: SampledFile, { column, style }: ValueColumn): boolean {
-  const values = file.table.cells(column, DATES_LOOKED_AT).map((cell) => readValue(cell, style));
-  const dates = values.filter((value) => typeof value === 'string');
-  return dates.length > 0 && dates.every((ms) => Number(ms) % DAY_MS === 0);
+  let hasDates = false;
+  for (const cell of new Set(file.table.cells(column, DATES_LOOKED_AT))) {
+    const ms = readValue(cell, style);
+    if (typeof ms !== 'string') continue;
+    if (Number(ms) % DAY_MS !== 0) return false;
+    hasDates = true;
+  }
+  return hasDates;
 }

@@ -15,7 +15,7 @@ export * from './keys/index';
 export * from './logs/cells';
 export { amissField, findLogStops, readLogLines } from './logs/lines';
 export * from './parquet/index';
-export { copyCells, keepMarked, writeCounting } from './selection';
+export { copyCells, joinCells, keepMarked, writeCounting } from './selection';
 export {
   addToGroups,
   endGroup,

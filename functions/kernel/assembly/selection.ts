@@ -4,6 +4,7 @@
  */
 import { CELL_BYTES, MARKS, SELECTION } from '../memory-map';
 import { equalNibbles, toMask } from './block-masks';
+import { copyBytes } from './bytes';
 
 export function selectionEnd(count: u32): usize {
   return SELECTION + (count << 2);
@@ -55,6 +56,16 @@ export function copyCells(count: u32, from: usize, to: usize): void {
       const row = load<u32>(place);
       store<u64>(to + row * CELL_BYTES, boundsOf(from, row));
     }
+  }
+}
+
+/** Writes the selected rows' cells end to end, and lists how far from the first each one ends. */
+export function joinCells(count: u32, cells: usize, ends: usize, to: usize): void {
+  let out = to;
+  for (let place: usize = 0; place < count << 2; place += 4) {
+    const bounds = boundsOf(cells, load<u32>(SELECTION + place));
+    out = copyBytes(startOf(bounds), endOf(bounds), out);
+    store<u32>(ends + place, out - to);
   }
 }
 

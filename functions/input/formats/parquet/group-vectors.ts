@@ -2,10 +2,10 @@
 
 import type { Batch, ColumnVectors, RecordPlaces } from '../../../batch/batch.ts';
 import type { Column as BatchColumn } from '../../../batch/column.ts';
+import { CopiedCells } from '../../../batch/vectors.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
-import { BATCH_ROWS, CELL_BYTES, MARKS } from '../../../kernel/memory-map.ts';
+import { BATCH_ROWS, CELL_BYTES } from '../../../kernel/memory-map.ts';
 import { SPELLED_AS_JSON, SPELLED_PLAINLY, SPELLED_REVERSIBLY } from '../../../kernel/parquet-memory-map.ts';
-import { cellText } from '../../../kernel/strict-text.ts';
 import { MAX_RECORD_BYTES, MIB } from '../../../limits.ts';
 import type { Leaf } from '../../../parquet/schema.ts';
 import { about } from '../../../parquet/spec.ts';
@@ -149,13 +149,9 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
     return this.startOf(row) + 1;
   }
 
-  /** The texts of the selected rows' cells. */
-  texts(column: number): string[] {
-    const cells = this.#vector(column, SPELLED_PLAINLY) / 4;
-    const { bytes, words } = this.batch.kernel;
-    return Array.from(this.batch.selectedRows(), (row) =>
-      cellText(bytes, words[cells + 2 * row], words[cells + 2 * row + 1]),
-    );
+  /** A copy of the selected rows' cells. */
+  copyCells(column: number): CopiedCells {
+    return new CopiedCells(this.batch, this.#vector(column, SPELLED_PLAINLY));
   }
 
   readerOf(leaf: Leaf): ChunkReader {
@@ -203,11 +199,9 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
 
   /** In JSON's spelling, only a null makes an empty cell. */
   #markNestedNulls(column: number): void {
-    const cells = this.#vector(column, SPELLED_AS_JSON) / 4;
-    const { bytes, words } = this.batch.kernel;
-    for (const row of this.batch.selectedRows()) {
-      if (words[cells + 2 * row] === words[cells + 2 * row + 1]) bytes[MARKS + row] = 1;
-    }
+    const cells = this.#vector(column, SPELLED_AS_JSON);
+    const { kernel } = this.batch;
+    for (const row of this.batch.selectedRows()) if (kernel.cellBytes(cells, row) === 0) kernel.setMark(row, true);
   }
 
   #writeNested(column: Column, spelling: number, cells: number): number {
@@ -230,17 +224,15 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
     kernel.bytes.set(text.content, address);
     for (const [place, row] of selected.entries()) {
       const start = place === 0 ? 0 : ends[place - 1];
-      const isEmpty = start === ends[place];
-      kernel.words[cells / 4 + 2 * row] = isEmpty ? 0 : address + start;
-      kernel.words[cells / 4 + 2 * row + 1] = isEmpty ? 0 : address + ends[place];
+      if (start === ends[place]) kernel.pointCell(cells, row, 0, 0);
+      else kernel.pointCell(cells, row, address + start, address + ends[place]);
     }
     return text.length;
   }
 
   #refuseLongCells(cells: number): void {
-    const { words } = this.batch.kernel;
     for (const row of this.batch.selectedRows()) {
-      if (words[cells / 4 + 2 * row + 1] - words[cells / 4 + 2 * row] > MAX_RECORD_BYTES) throw recordTooLong();
+      if (this.batch.kernel.cellBytes(cells, row) > MAX_RECORD_BYTES) throw recordTooLong();
     }
   }
 }

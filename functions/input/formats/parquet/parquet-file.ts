@@ -66,7 +66,7 @@ class Contents {
   readonly offsets: Uint32Array;
   orders: boolean[] | undefined;
   /** By offset. Only a small footer keeps them. */
-  readonly chunks: Map<number, Struct> | undefined;
+  readonly chunks: Map<number, Chunk> | undefined;
 
   constructor(footer: Buffer) {
     this.chunks = footer.length <= MAX_KEPT_FOOTER_BYTES ? new Map() : undefined;
@@ -141,9 +141,10 @@ export class ParquetFile {
     return leaves.map((leaf) => {
       try {
         const start = offsets[group.listed + 2 + leaf.index];
-        const described = chunks?.get(start) ?? new Struct(this.footer.bytes, start);
-        chunks?.set(start, described);
-        return this.#chunk(described, leaf, group);
+        const chunk = chunks?.get(start) ?? readChunk(new Struct(this.footer.bytes, start), leaf, group);
+        chunks?.set(start, chunk);
+        if (chunk.end > this.bytes.length) throw damaged('it lies outside the file');
+        return chunk;
       } catch (error) {
         throw about(this.subject(group, leaf), error);
       }
@@ -158,8 +159,11 @@ export class ParquetFile {
     } catch (error) {
       throw about(this.name, error);
     }
-    for (const chunk of chunks) chunk.calendar = this.#calendarOf(chunk.leaf.type);
-    return chunks;
+    const calendarOf = this.#calendarOf;
+    return chunks.map((chunk) => {
+      const calendar = calendarOf(chunk.leaf.type);
+      return calendar ? { ...chunk, calendar } : chunk;
+    });
   }
 
   /** For each leaf, whether its statistics are said to follow the order of its type. */
@@ -190,37 +194,35 @@ export class ParquetFile {
   close(): void {
     this.bytes.close();
   }
+}
 
-  #chunk(described: Struct, leaf: Leaf, group: RowGroup): Chunk {
-    if (described.has(CHUNK.encryption)) throw new NotRead('is encrypted data');
-    if (described.binary(CHUNK.otherFile)?.length) throw new NotRead('is data kept in another file');
-    const metadata = described.struct(CHUNK.metadata);
-    if (metadata?.integer(CHUNK_METADATA.physical) !== leaf.type.physical)
-      throw damaged("its type is not the schema's");
-    const codecNumber = metadata.count(CHUNK_METADATA.codec);
-    const codec = CODECS[codecNumber];
-    if (!codec || codec === 'LZO') throw new NotRead(`is compressed with ${codec ?? `codec number ${codecNumber}`}`);
-    const dataStart = metadata.count(CHUNK_METADATA.dataStart);
-    // Some writers give 0 where there is no dictionary.
-    const dictionaryStart = metadata.integer(CHUNK_METADATA.dictionaryStart) ?? 0;
-    const start = dictionaryStart > 0 ? Math.min(dictionaryStart, dataStart) : dataStart;
-    const end = start + metadata.count(CHUNK_METADATA.storedBytes);
-    if (end > this.bytes.length) throw damaged('it lies outside the file');
-    const entries = metadata.count(CHUNK_METADATA.entries);
-    if (leaf.repetition === 0 ? entries !== group.rows : entries < group.rows) {
-      throw damaged('its count of values does not fit the rows');
-    }
-    return {
-      leaf,
-      group,
-      codec,
-      start,
-      end,
-      entries,
-      unpackedBytes: metadata.count(CHUNK_METADATA.unpackedBytes),
-      metadata,
-    };
+function readChunk(described: Struct, leaf: Leaf, group: RowGroup): Chunk {
+  if (described.has(CHUNK.encryption)) throw new NotRead('is encrypted data');
+  if (described.binary(CHUNK.otherFile)?.length) throw new NotRead('is data kept in another file');
+  const metadata = described.struct(CHUNK.metadata);
+  if (metadata?.integer(CHUNK_METADATA.physical) !== leaf.type.physical) throw damaged("its type is not the schema's");
+  const codecNumber = metadata.count(CHUNK_METADATA.codec);
+  const codec = CODECS[codecNumber];
+  if (!codec || codec === 'LZO') throw new NotRead(`is compressed with ${codec ?? `codec number ${codecNumber}`}`);
+  const dataStart = metadata.count(CHUNK_METADATA.dataStart);
+  // Some writers give 0 where there is no dictionary.
+  const dictionaryStart = metadata.integer(CHUNK_METADATA.dictionaryStart) ?? 0;
+  const start = dictionaryStart > 0 ? Math.min(dictionaryStart, dataStart) : dataStart;
+  const end = start + metadata.count(CHUNK_METADATA.storedBytes);
+  const entries = metadata.count(CHUNK_METADATA.entries);
+  if (leaf.repetition === 0 ? entries !== group.rows : entries < group.rows) {
+    throw damaged('its count of values does not fit the rows');
   }
+  return {
+    leaf,
+    group,
+    codec,
+    start,
+    end,
+    entries,
+    unpackedBytes: metadata.count(CHUNK_METADATA.unpackedBytes),
+    metadata,
+  };
 }
 
 async function readFooter(bytes: FileBytes): Promise<Buffer> {

@@ -1,5 +1,6 @@
 /* A Parquet file's sample. The schema gives most columns' types, so cells are read only from the few that the job names. */
 import { Batch } from '../../../batch/batch.ts';
+import type { CopiedCells } from '../../../batch/vectors.ts';
 import { withKernel } from '../../../kernel/kernel.ts';
 import { SCALAR_BOOLEAN } from '../../../kernel/parquet-memory-map.ts';
 import { KIB } from '../../../limits.ts';
@@ -20,9 +21,26 @@ const SAMPLED_CELLS = 200_000;
 /** What is fetched of a column at first. */
 const FETCHED_BYTES = 256 * KIB;
 
+/** Of one column. The type of most is known, and then few of their cells are ever looked at. */
+class FirstCells {
+  /** One for each row group. */
+  readonly parts: CopiedCells[] = [];
+  readonly #texts: string[] = [];
+
+  texts(limit = Number.POSITIVE_INFINITY): string[] {
+    const texts = this.#texts;
+    let first = 0;
+    for (const part of this.parts) {
+      while (texts.length < Math.min(limit, first + part.count)) texts.push(part.text(texts.length - first));
+      first += part.count;
+    }
+    return texts.slice(0, limit);
+  }
+}
+
 export class ParquetSample extends RowSample<ParquetFormat> {
   readonly #file: ParquetFile;
-  readonly #cells: Map<number, string[]>;
+  readonly #cells: Map<number, FirstCells>;
 
   static async take(file: ParquetFile, request: FormatRequest): Promise<ParquetSample> {
     const lookalikes = request.wantsLookalikes ? lookalikePaths(file, request.columns) : [];
@@ -38,7 +56,7 @@ export class ParquetSample extends RowSample<ParquetFormat> {
     return new ParquetSample(file, format, await readFirstCells(file, format, columns));
   }
 
-  private constructor(file: ParquetFile, format: ParquetFormat, cells: Map<number, string[]>) {
+  private constructor(file: ParquetFile, format: ParquetFormat, cells: Map<number, FirstCells>) {
     super({
       format,
       bytesPerRow: file.bytes.length / Math.max(1, file.rows),
@@ -51,7 +69,7 @@ export class ParquetSample extends RowSample<ParquetFormat> {
 
   /** Spares making the rows, which are as wide as the file. */
   override cells(column: number, limit?: number): string[] {
-    return this.#cells.get(column)?.slice(0, limit) ?? super.cells(column, limit);
+    return this.#cells.get(column)?.texts(limit) ?? super.cells(column, limit);
   }
 
   valueKind(column: number): ValueKind | undefined {
@@ -85,11 +103,11 @@ function kindAt(file: ParquetFile, format: ParquetFormat, column: number): Value
 }
 
 /** The columns that were not read are empty. */
-function* rowsOf(cells: Map<number, string[]>, width: number): Generator<string[]> {
-  const [first = []] = cells.values();
-  for (let place = 0; place < first.length; place++) {
+function* rowsOf(cells: Map<number, FirstCells>, width: number): Generator<string[]> {
+  const columns = [...cells].map(([column, first]) => ({ column, texts: first.texts() }));
+  for (let place = 0; place < (columns[0]?.texts.length ?? 0); place++) {
     const row = new Array<string>(width).fill('');
-    for (const [column, texts] of cells) row[column] = texts[place];
+    for (const { column, texts } of columns) row[column] = texts[place];
     yield row;
   }
 }
@@ -99,8 +117,8 @@ async function readFirstCells(
   file: ParquetFile,
   format: ParquetFormat,
   columns: number[],
-): Promise<Map<number, string[]>> {
-  const cells = new Map(columns.map((column): [number, string[]] => [column, []]));
+): Promise<Map<number, FirstCells>> {
+  const cells = new Map(columns.map((column): [number, FirstCells] => [column, new FirstCells()]));
   if (columns.length === 0) return cells;
   const plan = new ReadPlan(file, format, { examined: columns, written: [], tests: [] });
   let rowsLeft = Math.min(SAMPLED_ROWS, Math.ceil(SAMPLED_CELLS / format.width));
@@ -116,8 +134,8 @@ async function readFirstCells(
       const vectors = new GroupVectors(batch, space, plan, bundle, planned);
       vectors.endAt(rowsLeft);
       await vectors.moveTo(0, Math.min(rowsLeft, planned.group.rows));
-      const texts = columns.map((column) => vectors.texts(column));
-      for (const [place, column] of columns.entries()) cells.get(column)?.push(...texts[place]);
+      const parts = columns.map((column) => vectors.copyCells(column));
+      for (const [place, column] of columns.entries()) cells.get(column)?.parts.push(parts[place]);
       vectors.release();
       rowsLeft -= planned.group.rows;
       if (batch.count < planned.group.rows) break;

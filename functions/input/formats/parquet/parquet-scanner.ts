@@ -39,8 +39,7 @@ export class ParquetScanner implements Scanner<ParquetFormat, ParquetFile> {
     const bytes = 'data' in extent ? extent.data.bytes : new FileBytes(this.#storage, request.file);
     bytes.onBytes = sink.onBytes;
     try {
-      const file =
-        'data' in extent ? extent.data : await ParquetFile.open(bytes, request.request.file);
+      const file = 'data' in extent ? extent.data : await ParquetFile.open(bytes, request.request.file);
       const groups = 'data' in extent ? file.groups : file.groups.slice(extent.start, extent.end);
       const lineOfRowZero = 'data' in extent || extent.isFirst ? 1 : -groups[0].firstRow;
       const plan = new ReadPlan(file, format, use, isS3(request.file.location) ? undefined : DISK_BUNDLE_BYTES);
@@ -195,7 +194,7 @@ class GroupScan {
       vectors.select([row]);
       const text = Buffer.from(
         formatRecord(
-          columns.flatMap((column) => vectors.texts(column)),
+          columns.map((column) => vectors.copyCells(column).text(0)),
           ',',
         ),
       );
