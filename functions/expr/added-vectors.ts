@@ -7,6 +7,7 @@ import { CHARACTER_TRAITS, MARKS, ROW_CAPACITY, STATE_READ } from '../kernel/mem
 import { Region } from '../kernel/region.ts';
 import { type AddedColumn, isFallible, type LookedUp, sourcesOf, valueOperands } from './added-column.ts';
 import { Evaluator } from './evaluator.ts';
+import { looksUpKeys } from './list-tests.ts';
 import type { Causes, Vector } from './step-runner.ts';
 
 /** Each step may write as much as the batch holds, so with more of them batches are smaller. */
@@ -51,7 +52,8 @@ export class AddedVectors implements AddedCells {
     for (const [place, column] of columns.entries()) {
       const sources = sourcesOf(column).map((source) => source - width);
       mayFail.push(isFallible(column) || valueOperands(column).length > 0 || sources.some((source) => mayFail[source]));
-      this.#usesKeys.push(!!column.formula?.items || sources.some((source) => this.#usesKeys[source]));
+      const usesKeys = column.formula !== undefined && looksUpKeys(column.formula);
+      this.#usesKeys.push(usesKeys || sources.some((source) => this.#usesKeys[source]));
       if (mayFail[place] && column.formula && column.name !== undefined) this.#checked.push(width + place);
     }
   }

@@ -192,9 +192,9 @@ export class Evaluator implements Operands {
 
   /** `place` asks that the vector last for the batch, or offers an address for one that need not. */
   #vector(batch: Batch, operand: ValueColumn | number, way: Way, place?: 'kept' | number): Lent {
-    const [column, form] = [columnOf(operand), formOf(way)];
-    const slot = this.#slots.get(keyOf(operand, way)) ?? {};
-    this.#slots.set(keyOf(operand, way), slot);
+    const column = columnOf(operand);
+    const form = formOf(way);
+    const slot = this.#slotFor(keyOf(operand, way));
     if (slot.vector && slot.batch === this.#batchNumber && batch.isWithin(slot.branch as number)) return slot.vector;
     const checkpoint = this.#checkpoints[column - this.#firstColumn];
     if (checkpoint !== undefined) this.result(batch, checkpoint);
@@ -215,10 +215,20 @@ export class Evaluator implements Operands {
     else if (this.#fillFromItems(batch, column, form, slot, to)) causes = NO_CAUSES;
     else causes = this.#compute(batch, column, form, to);
     if (added?.formula && !isParsed) this.setCauses(column, causes);
-    const vector = { form, address: to(), causes, mostBytes: added ? undefined : batch.textBytes };
-    if (!keeps) return { ...vector, register };
-    Object.assign(slot, { register, vector, batch: this.#batchNumber, branch: batch.currentBranch });
+    const address = to();
+    const mostBytes = added ? undefined : batch.textBytes;
+    const vector = { form, address, causes, mostBytes, register: keeps ? undefined : register };
+    if (!keeps) return vector;
+    slot.register = register;
+    slot.vector = vector;
+    slot.batch = this.#batchNumber;
+    slot.branch = batch.currentBranch;
     return vector;
+  }
+
+  #slotFor(key: number): Slot {
+    if (!this.#slots.has(key)) this.#slots.set(key, {});
+    return this.#slots.get(key) as Slot;
   }
 
   #parse(batch: Batch, source: ValueColumn, register: ValueVector): Causes {
@@ -265,7 +275,7 @@ export class Evaluator implements Operands {
     const kernel = this.#kernel;
     const { dictionary } = source;
     // Among many items, looking a number up is no quicker than computing it.
-    const isQuick = form !== 'cells' && source.type !== undefined && dictionary.size > BATCH_ROWS;
+    const isQuick = form !== 'cells' && source.type !== undefined && dictionary.size > BATCH_ROWS / 2;
     if (isQuick || dictionary.size * this.#columns.length > MAX_ITEM_RESULTS) return false;
     slot.items ??= { results: new ItemResults(kernel, BYTES_PER_ROW[form]), texts: new Texts(kernel) };
     const { items } = slot;

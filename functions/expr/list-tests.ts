@@ -69,6 +69,16 @@ const HOLDING: Partial<Record<Operation, number>> = {
 /** A key has such a text only if its cell does: it has no quote, and no character that NFC makes of another. */
 const AS_WRITTEN = /^[ !#-:<-JL-_a-~]+$/;
 
+/** Whether the step looks keys up in a table, which takes the kernel's vectors of keys, hashes and slots. */
+export function looksUpKeys({ operation, operands, items }: Formula): boolean {
+  if (!items) return false;
+  return typeof operands[0] === 'object' || (HOLDING[operation] === undefined && !isOnlyEmpty(items));
+}
+
+function isOnlyEmpty(texts: string[]): boolean {
+  return texts.length === 1 && texts[0] === '';
+}
+
 export class ListTests {
   readonly #kernel: Kernel;
   /** By what they look for, since each file has formulas of its own and the kernel's memory is not reused. */
@@ -104,7 +114,7 @@ export class ListTests {
   #ofTexts(operation: Operation, texts: string[]): Marker {
     const kernel = this.#kernel;
     const test = HOLDING[operation];
-    if (test === undefined && texts.length === 1 && texts[0] === '') {
+    if (test === undefined && isOnlyEmpty(texts)) {
       // The first byte mostly tells, where a key would take them all.
       const key = new KeyCells(kernel);
       return (batch, column) => {

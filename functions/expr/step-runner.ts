@@ -189,10 +189,13 @@ export class StepRunner {
     const taken = places?.map((place) => operands[place]) ?? operands;
     const list = this.#operandList.reserve(codes.OPERAND_BYTES * (taken.length + 2));
     const area = this.texts.reserve(this.#roomFor(batch, opcode, taken, form));
-    kernel.words.set(
-      [...taken.flatMap(({ address, isConstant }) => [address, isConstant ? 0 : 0xffffffff]), 0, 0],
-      list / 4,
-    );
+    const { words } = kernel;
+    let at = list / 4;
+    for (const { address, isConstant } of taken) {
+      words[at++] = address;
+      words[at++] = isConstant ? 0 : 0xffffffff;
+    }
+    words[at] = words[at + 1] = 0;
     const left = kernel.call.computeStep(batch.count, opcode, option, list, to, area, this.#leftRows);
     this.texts.keep((kernel.call.writtenEnd.value >>> 0) - area);
     return left === 0 ? [] : [...kernel.words.subarray(this.#leftRows / 4, this.#leftRows / 4 + left)];

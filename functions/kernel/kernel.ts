@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import { RowsiftError } from '../errors.ts';
 import { GIB, MIB } from '../limits.ts';
 import { kernelBytes } from './kernel-bytes.ts';
@@ -46,7 +47,6 @@ const PAGE_BYTES = 65_536;
 /** Untouched pages cost nothing, but V8 collects garbage for each growth, unless it is the first and under 32 MiB. */
 const FIRST_SPARE_BYTES = 24 * MIB;
 const SPARE_BYTES = GIB;
-const MOST_STEP_BYTES = 384 * MIB;
 /** A page short of all, so that an address just past the end is still 32 bits. */
 const MAX_MEMORY_BYTES = 4 * GIB - PAGE_BYTES;
 
@@ -211,7 +211,7 @@ export class Kernel {
     }
     const size = Math.min(end + SPARE_BYTES, MAX_MEMORY_BYTES);
     // Linux refuses any one step that is larger than the machine's memory, even if it is never touched.
-    while (this.bytes.length < size) this.#growTo(Math.min(size, this.bytes.length + MOST_STEP_BYTES));
+    while (this.bytes.length < size) this.#growTo(Math.min(size, this.bytes.length + totalmem() / 2));
   }
 
   #growTo(size: number): void {

@@ -53,3 +53,7 @@ export const ORDER_SIGNED = 1;
 export const ORDER_UNSIGNED = 2;
 export const ORDER_FLOAT = 3;
 export const ORDER_LONG_DECIMAL = 4;
+
+/** What `surveyTexts` finds, as bits. */
+export const HAS_QUOTE = 1;
+export const HAS_NON_ASCII = 2;

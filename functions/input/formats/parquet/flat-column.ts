@@ -7,6 +7,8 @@ import {
   CHECK_NOTHING,
   CHECK_QUOTES,
   CHECK_QUOTES_AND_UTF8,
+  HAS_NON_ASCII,
+  HAS_QUOTE,
   SCALAR_DATE,
   SCALAR_LONG_DECIMAL,
   SCALAR_SIGNED,
@@ -14,7 +16,6 @@ import {
   SPELLED_PLAINLY,
 } from '../../../kernel/parquet-memory-map.ts';
 import type { LeafType } from '../../../parquet/leaf-type.ts';
-import { QUOTE } from '../../../values/text.ts';
 import { type ChunkReader, countBelow } from './chunk-reader.ts';
 import type { Page } from './page.ts';
 import type { Lease } from './page-codecs.ts';
@@ -230,12 +231,12 @@ export class FlatColumn {
     return (last - first) / CELL_BYTES > TEXTS_PER_WANTED * count ? undefined : this.#checkStretch(first, last);
   }
 
-  /** Node checks UTF-8 and looks for a byte with SIMD. */
   #checkStretch(firstScalar: number, lastScalar: number): number {
-    const { bytes, words } = this.#view.batch.kernel;
-    const stretch = bytes.subarray(words[firstScalar / 4], words[lastScalar / 4 + 1]);
-    if (!isUtf8(stretch)) return CHECK_QUOTES_AND_UTF8;
-    return stretch.includes(QUOTE) ? CHECK_QUOTES : CHECK_NOTHING;
+    const { bytes, words, call } = this.#view.batch.kernel;
+    const [start, end] = [words[firstScalar / 4], words[lastScalar / 4 + 1]];
+    const found = call.surveyTexts(start, end);
+    if (found & HAS_NON_ASCII && !isUtf8(bytes.subarray(start, end))) return CHECK_QUOTES_AND_UTF8;
+    return found & HAS_QUOTE ? CHECK_QUOTES : CHECK_NOTHING;
   }
 
   /** A page that holds no selected row is passed over, and so never unpacked. */

@@ -16,7 +16,7 @@ import type { Groups } from './groups.ts';
 import type { TotalsPlan } from './plan.ts';
 
 /** Until some groups have set a limit, every one is written. So batches start small, and grow. */
-const FIRST_BATCH_GROUPS = 256;
+const FIRST_BATCH_GROUPS = 64;
 const MOST_BATCH_BYTES = 16 * MIB;
 
 export class GroupRanker {

@@ -1,5 +1,6 @@
 /* Some groups in the kernel's memory: their keys, numbered from 0, and a row of accumulators for each. */
 import type { Batch } from '../../../batch/batch.ts';
+import { Area } from '../../../kernel/area.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { KEY_SLOT_BYTES } from '../../../kernel/memory-map.ts';
 import { Region } from '../../../kernel/region.ts';
@@ -13,7 +14,7 @@ export const ID_BYTES = 4;
 const MAX_LOAD = 0.65;
 /** An index smaller than this grows fourfold, since each growth enters every key again. */
 const SMALL_INDEX_BITS = 22;
-const SMALL_LIST_BYTES = 4 * MIB;
+const SMALL_LIST_BYTES = MIB;
 /** A whole number of 64 bits, or an accumulator, as an entry has it. */
 const MOST_PRINTED_BYTES = 32;
 
@@ -33,7 +34,7 @@ export class GrowingList {
 
   /** A large list takes all that it may need at once: each move leaves a copy behind, while untouched room is free. */
   reserve(usedBytes: number, moreBytes: number): number {
-    const least = usedBytes > SMALL_LIST_BYTES ? this.#expectedBytes : 0;
+    const least = usedBytes + moreBytes > SMALL_LIST_BYTES ? this.#expectedBytes : 0;
     return this.#region.reserve(Math.max(least, usedBytes + moreBytes), usedBytes);
   }
 }
@@ -43,42 +44,44 @@ export class KeyTable {
   readonly address: number;
   readonly list: GrowingList;
   readonly #kernel: Kernel;
-  readonly #index: Region;
+  readonly #index: GrowingList;
+  readonly #fields: Area;
 
   constructor(kernel: Kernel, expectedBytes: number, words?: number) {
     this.#kernel = kernel;
-    this.#index = new Region(kernel);
+    this.#index = new GrowingList(kernel, expectedBytes / 4);
     this.list = new GrowingList(kernel, expectedBytes);
-    this.address = kernel.store(new Uint8Array(at.KEYS_BYTES));
+    this.#fields = new Area(kernel, at.KEYS_BYTES).clear();
+    this.address = this.#fields.address;
     this.holdWords(words);
   }
 
   get count(): number {
-    return this.#get(at.KEYS_COUNT);
+    return this.#fields.get(at.KEYS_COUNT);
   }
 
   get bytes(): number {
-    return this.#listBytes + (4 << this.#get(at.KEYS_INDEX_BITS));
+    return this.#listBytes + (4 << this.#fields.get(at.KEYS_INDEX_BITS));
   }
 
   /** Says how many words make a key, or with no number that keys are texts. The table must be empty. */
   holdWords(words: number | undefined): void {
-    this.#set(at.KEYS_WIDTH, words === undefined ? KEY_SLOT_BYTES : words * at.WORD_BYTES);
-    this.#set(at.KEYS_ARE_TEXT, Number(words === undefined));
+    this.#fields.set(at.KEYS_WIDTH, words === undefined ? KEY_SLOT_BYTES : words * at.WORD_BYTES);
+    this.#fields.set(at.KEYS_ARE_TEXT, Number(words === undefined));
   }
 
   reserveList(moreKeys: number): void {
-    this.#set(at.KEYS_LIST, this.list.reserve(this.#listBytes, moreKeys * this.#get(at.KEYS_WIDTH)));
+    this.#fields.set(at.KEYS_LIST, this.list.reserve(this.#listBytes, moreKeys * this.#fields.get(at.KEYS_WIDTH)));
   }
 
   reserveIndex(moreKeys: number): void {
     const needed = Math.ceil(Math.log2((this.count + moreKeys + 1) / MAX_LOAD));
-    if (needed <= this.#get(at.KEYS_INDEX_BITS)) return;
+    if (needed <= this.#fields.get(at.KEYS_INDEX_BITS)) return;
     const bits = needed < SMALL_INDEX_BITS ? needed + 1 : needed;
-    const index = this.#index.reserve(4 << bits);
+    const index = this.#index.reserve(0, 4 << bits);
     this.#kernel.bytes.fill(0, index, index + (4 << bits));
-    this.#set(at.KEYS_INDEX, index);
-    this.#set(at.KEYS_INDEX_BITS, bits);
+    this.#fields.set(at.KEYS_INDEX, index);
+    this.#fields.set(at.KEYS_INDEX_BITS, bits);
     this.#kernel.call.indexKeys(this.address);
   }
 
@@ -86,24 +89,16 @@ export class KeyTable {
   holdEmptyKey(): void {
     this.reserveList(1);
     this.#kernel.bytes.fill(0, this.list.address, this.list.address + KEY_SLOT_BYTES);
-    this.#set(at.KEYS_COUNT, 1);
+    this.#fields.set(at.KEYS_COUNT, 1);
   }
 
   clear(): void {
-    this.#set(at.KEYS_COUNT, 0);
-    this.#set(at.KEYS_INDEX_BITS, 0);
+    this.#fields.set(at.KEYS_COUNT, 0);
+    this.#fields.set(at.KEYS_INDEX_BITS, 0);
   }
 
   get #listBytes(): number {
-    return this.count * this.#get(at.KEYS_WIDTH);
-  }
-
-  #get(field: number): number {
-    return this.#kernel.words[(this.address + field) / 4];
-  }
-
-  #set(field: number, value: number): void {
-    this.#kernel.words[(this.address + field) / 4] = value;
+    return this.count * this.#fields.get(at.KEYS_WIDTH);
   }
 }
 
@@ -118,6 +113,7 @@ export class Groups {
   readonly texts: KeyTable;
   /** The parts of sums that the kernel cannot hold, by the address of the rest. Only a merge has any. */
   readonly longSums = new Map<number, LongSum>();
+  readonly #fields: Area;
   readonly #rows: GrowingList;
   readonly #spellings: GrowingList;
   readonly #heap: GrowingList;
@@ -139,13 +135,14 @@ export class Groups {
       source,
       ...share,
     ]);
-    const layoutAddress = kernel.store(new Uint8Array(Uint32Array.from(fields).buffer));
-    this.address = kernel.store(new Uint8Array(at.GROUPS_BYTES));
-    this.#set(at.GROUPS_KEYS, this.keys.address);
-    this.#set(at.GROUPS_TEXTS, this.texts.address);
-    this.#set(at.GROUPS_ROW_BYTES, layout.rowBytes);
-    this.#set(at.GROUPS_LAYOUT, layoutAddress);
-    this.#set(at.GROUPS_LAYOUT_END, layoutAddress + layout.accumulators.length * at.LAYOUT_BYTES);
+    const layoutAddress = kernel.storeNumbers(fields);
+    this.#fields = new Area(kernel, at.GROUPS_BYTES).clear();
+    this.address = this.#fields.address;
+    this.#fields.set(at.GROUPS_KEYS, this.keys.address);
+    this.#fields.set(at.GROUPS_TEXTS, this.texts.address);
+    this.#fields.set(at.GROUPS_ROW_BYTES, layout.rowBytes);
+    this.#fields.set(at.GROUPS_LAYOUT, layoutAddress);
+    this.#fields.set(at.GROUPS_LAYOUT_END, layoutAddress + layout.accumulators.length * at.LAYOUT_BYTES);
   }
 
   get count(): number {
@@ -153,7 +150,7 @@ export class Groups {
   }
 
   get heapBytes(): number {
-    return this.#get(at.GROUPS_HEAP_USED);
+    return this.#fields.get(at.GROUPS_HEAP_USED);
   }
 
   get bytes(): number {
@@ -163,7 +160,7 @@ export class Groups {
 
   /** Bounds what is written for any one column, accumulator or loose value of a group. */
   get mostPartBytes(): number {
-    return MOST_PRINTED_BYTES + this.#get(at.GROUPS_LONGEST_IN_HEAP);
+    return MOST_PRINTED_BYTES + this.#fields.get(at.GROUPS_LONGEST_IN_HEAP);
   }
 
   /** The same for all of a group: its key, its accumulators, and its spelling or a loose value. */
@@ -191,17 +188,18 @@ export class Groups {
   }
 
   reserveHeap(moreBytes: number): void {
-    this.#set(at.GROUPS_HEAP, this.#heap.reserve(this.heapBytes, moreBytes));
+    this.#fields.set(at.GROUPS_HEAP, this.#heap.reserve(this.heapBytes, moreBytes));
   }
 
   /** Gives empty rows to the groups below `count` that have none. */
   addRows(count: number, withSpellings: boolean): void {
     const { rowBytes } = this.layout;
-    this.#set(at.GROUPS_ROWS, this.#addZeros(this.#rows, this.#rowCount * rowBytes, count * rowBytes));
+    if (count === this.#rowCount && !withSpellings) return;
+    this.#fields.set(at.GROUPS_ROWS, this.#addZeros(this.#rows, this.#rowCount * rowBytes, count * rowBytes));
     this.#rowCount = count;
     if (!withSpellings) return;
     const spellings = this.#addZeros(this.#spellings, this.#spellingCount * at.PICKED_BYTES, count * at.PICKED_BYTES);
-    this.#set(at.GROUPS_SPELLINGS, spellings);
+    this.#fields.set(at.GROUPS_SPELLINGS, spellings);
     this.#spellingCount = count;
   }
 
@@ -210,20 +208,13 @@ export class Groups {
     this.texts.clear();
     this.longSums.clear();
     this.#rowCount = this.#spellingCount = 0;
-    for (const field of [at.GROUPS_HEAP_USED, at.GROUPS_LONGEST_IN_HEAP, at.GROUPS_SPELLINGS]) this.#set(field, 0);
+    for (const field of [at.GROUPS_HEAP_USED, at.GROUPS_LONGEST_IN_HEAP, at.GROUPS_SPELLINGS])
+      this.#fields.set(field, 0);
   }
 
   #addZeros(list: GrowingList, from: number, to: number): number {
     const address = list.reserve(from, to - from);
     this.kernel.bytes.fill(0, address + from, address + to);
     return address;
-  }
-
-  #get(field: number): number {
-    return this.kernel.words[(this.address + field) / 4];
-  }
-
-  #set(field: number, value: number): void {
-    this.kernel.words[(this.address + field) / 4] = value;
   }
 }

@@ -7,9 +7,9 @@ import { WORD_BYTES } from '../../../kernel/totals-layout.ts';
 import { type Groups, ID_BYTES, KeyTable } from './groups.ts';
 
 /** A joint dictionary starts afresh whenever a part does, so with more items few would be met twice. */
-const MOST_JOINT_ITEMS = 4 * ROW_CAPACITY;
+const MOST_JOINT_ITEMS = 2 * ROW_CAPACITY;
 /** They take about 32 bytes each. */
-const MOST_MET_VALUES = 12 * ROW_CAPACITY;
+const MOST_MET_VALUES = 6 * ROW_CAPACITY;
 
 export function columnOf(batch: Batch, column: number): Column | undefined {
   return column < batch.indexedColumns ? undefined : batch.column(column);
@@ -65,7 +65,7 @@ export class OncePerItem {
     const isKnown =
       this.#joint?.parts.length === parts.length && this.#joint.parts.every((part, place) => part === parts[place]);
     if (!isKnown) this.#joint = { size, parts };
-    batch.kernel.bytes.fill(0, this.#codes, this.#codes + ID_BYTES * ROW_CAPACITY);
+    batch.kernel.bytes.fill(0, this.#codes, this.#codes + ID_BYTES * (batch.lastRow + 1));
     for (const column of columns)
       batch.kernel.call.joinCodes(batch.count, column.codes(), column.dictionary.size, this.#codes);
     return { dictionary: this.#joint as Dictionary, codes: () => this.#codes };

@@ -53,10 +53,12 @@ import {
   writeDigitsAt,
 } from './arithmetic';
 import { computeCell, judgeCell, measureCell, textsEnd, UNJUDGED, writeTextsAt } from './cell-steps';
+import { compareWithConstant, judgeLacking, longestInnerPart, prepareComparison } from './conditions';
 import {
   between,
   cellAt,
   isAbsent,
+  isConstant,
   isRead,
   LEFT,
   NULL,
@@ -132,7 +134,13 @@ function copyValues(count: u32, operand: u64, values: usize): void {
 
 /** `passes` has the outcomes that are true, as BELOW, EQUAL and ABOVE. */
 function compareAll(count: u32, passes: u32, first: u64, second: u64, verdicts: usize): void {
+  const isWithConstant = !isConstant(first) && isConstant(second) && isRead(usize(second));
+  if (isWithConstant) prepareComparison(usize(second));
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    if (isWithConstant) {
+      place = compareWithConstant(place, last, passes, usize(first), verdicts);
+      if (place === last) break;
+    }
     const row = load<u32>(place);
     const a = valueAt(first, row);
     const b = valueAt(second, row);
@@ -199,6 +207,17 @@ function computeFromCells(count: u32, operation: i32, option: u32, operands: usi
   }
 }
 
+/** No row is left to the host, so `list` is free for those that may be like the pattern. */
+function likeAll(count: u32, parts: usize, operands: usize, verdicts: usize, list: usize): void {
+  const operand = operandAt(operands, 0);
+  const part = isConstant(operand) ? 0 : longestInnerPart(parts);
+  const last = part === 0 ? selectionEnd(count) : judgeLacking(count, usize(operand), part, verdicts, list);
+  for (let place = part === 0 ? usize(SELECTION) : list; place < last; place += 4) {
+    const row = load<u32>(place);
+    store<u8>(verdicts + row, inline.always(judgeCell(LIKE, parts, operands, row)));
+  }
+}
+
 /**
  * `operands` lists them, and then a zero. What `option` is depends on the operation. New text is written from `area`
  * on. Lists the rows that are left to the host at `leftRows`, and returns how many they are.
@@ -231,7 +250,7 @@ export function computeStep(
     }
   } else if (operation >= PRINT_NUMBERS && operation <= PRINT_VERDICTS)
     end = printAll(count, operation, option, first, to, area);
-  else if (operation === LIKE) inline.always(computeFromCells(count, LIKE, option, operands, to));
+  else if (operation === LIKE) likeAll(count, option, operands, to, leftRows);
   else if (operation === LENGTH) inline.always(computeFromCells(count, LENGTH, 0, operands, to));
   else if (operation >= COPY_CELLS) computeFromCells(count, operation, option, operands, to);
   else unreachable();

@@ -26,6 +26,10 @@ export function operandAt(operands: usize, place: u32): u64 {
   return load<u64>(operands + place * OPERAND_BYTES);
 }
 
+export function isConstant(operand: u64): bool {
+  return operand >> 32 === 0;
+}
+
 export function valueAt(operand: u64, row: u32): usize {
   return usize(operand) + ((row & u32(operand >> 32)) << 4);
 }

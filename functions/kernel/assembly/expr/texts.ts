@@ -126,10 +126,32 @@ function findText(start: usize, end: usize, sought: usize, length: usize): usize
     if (!v128.any_true(found)) continue;
     for (let lanes = i8x16.bitmask(found); lanes !== 0; lanes &= lanes - 1) {
       const at = block + ctz(lanes);
-      if (at + length <= end && compareKeys(at, sought, length) === 0) return at;
+      if (at + length <= end && inline.always(compareKeys(at, sought, length)) === 0) return at;
     }
   }
   return end;
+}
+
+/** The same, but quicker where the text is seldom found. */
+export function findInLongText(start: usize, end: usize, sought: usize, length: usize): usize {
+  const first = v128.load8_splat(sought);
+  const middle = v128.load8_splat(sought + (length >> 1));
+  const last = v128.load8_splat(sought + length - 1);
+  let block = start;
+  for (; block + 32 + length <= end; block += 32) {
+    const low = inline.always(lanesWithThree(block, length, first, middle, last));
+    const high = inline.always(lanesWithThree(block + 16, length, first, middle, last));
+    if (!v128.any_true(v128.or(low, high))) continue;
+    for (let lanes = i8x16.bitmask(low) | (i8x16.bitmask(high) << 16); lanes !== 0; lanes &= lanes - 1) {
+      if (inline.always(compareKeys(block + ctz(lanes), sought, length)) === 0) return block + ctz(lanes);
+    }
+  }
+  return inline.always(findText(block, end, sought, length));
+}
+
+function lanesWithThree(at: usize, length: usize, first: v128, middle: v128, last: v128): v128 {
+  const ends = v128.and(i8x16.eq(v128.load(at + length - 1), last), i8x16.eq(v128.load(at), first));
+  return v128.and(ends, i8x16.eq(v128.load(at + (length >> 1)), middle));
 }
 
 /** `parts` lists the texts between the `%` signs of a pattern that has some, each after its length. */

@@ -18,9 +18,9 @@ import {
   TEXT_END,
   TEXT_SHIFT,
 } from '../../memory-map';
-import { byteAt, compareKeys, copyBytes, QUOTE, zeroBytes } from '../bytes';
+import { byteAt, compareKeys, copyBytes, QUOTE, SPACE, zeroBytes } from '../bytes';
 import { boundsOf, endOf, mark, selectionEnd, startOf } from '../selection';
-import { firstLanes, flagsOf, writeKeyPart, writeText } from './key-parts';
+import { firstLanes, flagsOf, isStable, writeKeyPart, writeText } from './key-parts';
 
 const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
 const LONG_MARKER: u32 = 0xff;
@@ -81,6 +81,14 @@ function storeShortKey(row: u32, key: v128): void {
   inline.always(storeKey(row, key, u64(i64x2.extract_lane(key, 1))));
 }
 
+function mixBlock(hash: u64, block: v128): u64 {
+  return inline.always(mix(i64x2.extract_lane(block, 0) ^ rotl<u64>(hash, 29), i64x2.extract_lane(block, 1)));
+}
+
+function storeLongKey(row: u32, hash: u64, start: usize, end: usize): void {
+  inline.always(storeKey(row, i64x2(hash | LONG_MARKER, u64(end - start) | (u64(start) << 32)), 0));
+}
+
 /** Makes the bytes from `start` to `end` the row's key, and returns where the next key may be written. */
 export function packKey(start: usize, end: usize, row: u32): usize {
   v128.store(end, i8x16.splat(0));
@@ -89,8 +97,8 @@ export function packKey(start: usize, end: usize, row: u32): usize {
     return start;
   }
   let hash: u64 = 0;
-  for (let at = start; at < end; at += 16) hash = mix(load<u64>(at) ^ rotl<u64>(hash, 29), load<u64>(at + 8));
-  inline.always(storeKey(row, i64x2(hash | LONG_MARKER, u64(end - start) | (u64(start) << 32)), 0));
+  for (let at = start; at < end; at += 16) hash = inline.always(mixBlock(hash, v128.load(at)));
+  inline.always(storeLongKey(row, hash, start, end));
   return end;
 }
 
@@ -114,6 +122,36 @@ export function storePatterns(): void {
   }
 }
 
+/**
+ * Writes and hashes a long key in one loop, as `writeText` and `packKey` would in two. Returns false, with no key given, if
+ * the text has a quote, or trimming or NFC may change it.
+ */
+function writeLongKey(row: u32, start: usize, length: usize, quotes: v128, to: usize): bool {
+  if (byteAt(start) <= SPACE) return false;
+  if (byteAt(start + length - 1) <= SPACE) return false;
+  const shifts = i8x16.splat(i8(TEXT_SHIFT));
+  const pattern = SHORT_PATTERNS + ((length & 15) << 5);
+  const whole = length & ~15;
+  const last = v128.and(v128.load(start + whole), v128.load(pattern));
+  let allBytes = last;
+  let found = i8x16.eq(last, quotes);
+  let hash: u64 = 0;
+  for (let done: usize = 0; done < whole; done += 16) {
+    const bytes = v128.load(start + done);
+    allBytes = v128.or(allBytes, bytes);
+    found = v128.or(found, i8x16.eq(bytes, quotes));
+    v128.store(to + done, i8x16.add(bytes, shifts));
+    hash = inline.always(mixBlock(hash, i8x16.add(bytes, shifts)));
+  }
+  if (v128.any_true(i8x16.shr_s(v128.or(allBytes, found), 7))) {
+    if (v128.any_true(found) || !inline.always(isStable(start, start + length, false))) return false;
+  }
+  const ending = i8x16.add(last, v128.load(pattern + 16));
+  v128.store(to + whole, ending);
+  inline.always(storeLongKey(row, inline.always(mixBlock(hash, ending)), to, to + length + 1));
+  return true;
+}
+
 /** The usual key: one column, its case kept. */
 function writePlainKeys(count: u32, cells: usize, flags: u32, area: usize): usize {
   storePatterns();
@@ -125,10 +163,11 @@ function writePlainKeys(count: u32, cells: usize, flags: u32, area: usize): usiz
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
     const bounds = boundsOf(cells, row);
-    let length = endOf(bounds) - startOf(bounds);
-    let bytes = v128.load(startOf(bounds));
+    let start = startOf(bounds);
+    let length = endOf(bounds) - start;
+    let bytes = v128.load(start);
     if (u32(i8x16.extract_lane_u(bytes, 0)) === QUOTE) {
-      bytes = v128.load(startOf(bounds) + 1);
+      bytes = v128.load(++start);
       length -= 2;
     }
     if (length < 16) {
@@ -147,9 +186,13 @@ function writePlainKeys(count: u32, cells: usize, flags: u32, area: usize): usiz
     }
     lastBounds = bounds;
     lastRow = row;
-    const end = inline.always(writeText(bounds, free, flags));
+    if (length >= 16 && inline.always(writeLongKey(row, start, length, quotes, free))) {
+      free += length + 1;
+      continue;
+    }
+    const end = writeText(bounds, free, flags);
     store<u8>(end, TEXT_END);
-    free = inline.always(packKey(free, end + 1, row));
+    free = packKey(free, end + 1, row);
   }
   return free;
 }

@@ -34,5 +34,5 @@ export {
 } from './lists';
 export { writeScalarCells } from './scalar-cells';
 export { readIntegers, readScalarValues } from './scalar-values';
-export { keepOddTexts, locateBytes, rewriteTexts } from './text-cells';
+export { keepOddTexts, locateBytes, rewriteTexts, surveyTexts } from './text-cells';
 export { indexRowGroups, listFields } from './thrift';

@@ -1,6 +1,6 @@
 /* Fills cell vectors from scalars of text or other bytes. The arguments are as in `scalar-cells.ts`. */
 
-import { CHECK_QUOTES, SPELLED_PLAINLY, SPELLED_REVERSIBLY } from '../../parquet-memory-map';
+import { CHECK_QUOTES, HAS_NON_ASCII, HAS_QUOTE, SPELLED_PLAINLY, SPELLED_REVERSIBLY } from '../../parquet-memory-map';
 import { BACKSLASH, byteAt, CR, LF, QUOTE, SPACE } from '../bytes';
 import { escapeInCell } from '../cells';
 import { firstLanes } from '../keys/key-parts';
@@ -49,6 +49,29 @@ function hasQuote(start: usize, end: usize): bool {
   for (; at + 16 < end; at += 16) found = v128.or(found, i8x16.eq(v128.load(at), quotes));
   const last = v128.and(v128.load(at), inline.always(firstLanes(end - at)));
   return v128.any_true(v128.or(found, i8x16.eq(last, quotes)));
+}
+
+/** Says in one pass whether a stretch has a quote, and whether it has more than ASCII. */
+export function surveyTexts(start: usize, end: usize): u32 {
+  const quotes = i8x16.splat(i8(QUOTE));
+  let allBytes = i8x16.splat(0);
+  let found = i8x16.splat(0);
+  let at = start;
+  for (; at + 64 <= end; at += 64) {
+    const d = v128.load(at, 48);
+    const c = v128.load(at, 32);
+    const b = v128.load(at, 16);
+    const a = v128.load(at);
+    allBytes = v128.or(allBytes, v128.or(v128.or(a, b), v128.or(c, d)));
+    found = v128.or(found, v128.or(i8x16.eq(a, quotes), i8x16.eq(b, quotes)));
+    found = v128.or(found, v128.or(i8x16.eq(c, quotes), i8x16.eq(d, quotes)));
+  }
+  for (; at < end; at += 16) {
+    const bytes = v128.and(v128.load(at), firstLanes(min<usize>(16, end - at)));
+    allBytes = v128.or(allBytes, bytes);
+    found = v128.or(found, i8x16.eq(bytes, quotes));
+  }
+  return (v128.any_true(found) ? HAS_QUOTE : 0) | (i8x16.bitmask(allBytes) !== 0 ? HAS_NON_ASCII : 0);
 }
 
 function onesUnlessZero(number: usize): i64 {
