@@ -155,6 +155,11 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
   }
 
+  /** Whether no record so far has had the member, so that all take their folder's value. */
+  #isStandIn(column: number): boolean {
+    return this.#standIns.has(this.#slots.get(column) as number) && this.seen(column) === 0;
+  }
+
   /** The selected rows whose records have no value, not even null, for the slot. */
   #rowsLacking(slot: number): Uint32Array {
     const { batch, table, rowBytes } = this.rows;
@@ -185,12 +190,14 @@ export class JsonParser implements RecordParser<JsonFormat> {
   notes(): Pick<Span, 'absent'> {
     const unseen = [...this.#slots].filter(([column, slot]) => this.seen(column) === 0 && !this.#standIns.has(slot));
     const paths = unseen.map(([column]) => this.#layout.paths[column]);
-    return { absent: { paths, isAll: paths.length > 0 && paths.length === this.#slots.size } };
+    const isAll = paths.length > 0 && [...this.#slots.keys()].every((column) => this.seen(column) === 0);
+    return { absent: { paths, isAll } };
   }
 
   column(column: number): Column {
     const { batch, table, rowBytes } = this.rows;
     const slot = this.#slots.get(column) as number;
+    if (this.#isStandIn(column)) return { kind: 'constant', cells: () => this.#makeVector(column, false) };
     return {
       kind: 'text',
       storedAs: 'json',
@@ -222,8 +229,13 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
     if (asJson && this.#use.keepsBytes) this.#spellBackslashes(vector);
     const standIn = this.#standIns.get(slot)?.[Number(asJson)];
-    if (standIn)
-      for (const row of this.#rowsLacking(slot)) this.#kernel.words.set(standIn, (vector + row * CELL_BYTES) / 4);
+    if (!standIn) return vector;
+    const [{ words }, [start, end]] = [this.#kernel, standIn];
+    for (const row of this.#isStandIn(column) ? batch.selectedRows() : this.#rowsLacking(slot)) {
+      const cell = (vector + row * CELL_BYTES) / 4;
+      words[cell] = start;
+      words[cell + 1] = end;
+    }
     return vector;
   }
 
