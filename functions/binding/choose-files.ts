@@ -1,13 +1,16 @@
 /* Which of a job's columns come from the files' paths, and which files `where` rules out by those alone. */
 
+import pMap from 'p-map';
 import { RowsiftError } from '../errors.ts';
 import type { FormatRequest } from '../input/format-request.ts';
-import { pathCells, pathColumnsAmong } from '../input/sources/path-columns.ts';
+import { folderColumnsAmong, pathCells, pathColumnsAmong } from '../input/sources/path-columns.ts';
 import type { NamedFile } from '../input/sources/source-file.ts';
 import { type FileFormat, RowSample } from '../input/table-sample.ts';
+import { MIB } from '../limits.ts';
 import type { Condition } from '../schema/conditions.ts';
 import { type Call, columnsIn, type DerivedColumn, type Expression } from '../schema/expression.ts';
 import type { ColumnRef } from '../schema/fields.ts';
+import { sumOf } from '../sum.ts';
 import { columnKey } from '../values/text.ts';
 import { expressionCode } from './load-expressions.ts';
 import { SampledFile } from './sampled-file.ts';
@@ -31,6 +34,10 @@ export interface ChosenFiles<File> {
   isPartlyInPaths?: boolean;
 }
 
+/** Of the files that `where` rules out. */
+const MOST_LOOKED_INTO = { files: 64, bytes: 4 * MIB };
+const SAMPLES_AT_ONCE = 16;
+
 /** Added columns have a cell for each of a sample's rows, so a file that is known only by its path needs one row. */
 const ONE_ROW = { format: { names: [''], width: 1 }, bytesPerRow: 1, rows: [['']] };
 
@@ -38,8 +45,7 @@ export async function chooseFiles<File extends NamedFile>(
   files: File[],
   use: FileUse<File>,
 ): Promise<ChosenFiles<File>> {
-  // A path column hides a later file's own. A job that must see every cell has one only if every path gives it, and
-  // otherwise a folder's value stands in just where a file lacks the column.
+  // A job that must see every cell judges for itself a file with neither the column nor the folder, as it knows of other spellings.
   const isInAll = (name: string): boolean => files.every((file) => pathColumnsAmong([name], [file]).length > 0);
   const inAny = pathColumnsAmong(use.columns, files);
   const inPaths = use.request.wantsLookalikes ? inAny.filter(isInAll) : inAny;
@@ -49,16 +55,51 @@ export async function chooseFiles<File extends NamedFile>(
   const likely = keepByPath(files, inPaths, use);
   const own = await findOwnColumns(files, likely, inPaths, use);
   const pathColumns = inPaths.filter((name) => !own.has(columnKey(name)));
-  return {
+  let [trusted, kept] = [
     pathColumns,
-    isPartlyInPaths,
-    files: pathColumns.length < inPaths.length ? keepByPath(files, pathColumns, use) : likely,
-  };
+    pathColumns.length < inPaths.length ? keepByPath(files, pathColumns, use) : likely,
+  ];
+  // A file's own column comes before its folder's, so a name that some file has cannot rule the others out.
+  while (kept.length < files.length) {
+    const hidden = await findHiddenColumns(files, kept, folderColumnsAmong(trusted), (file) =>
+      use.inspect(file, pathColumns),
+    );
+    if (hidden.length === 0) break;
+    trusted = trusted.filter((name) => !hidden.includes(name));
+    kept = keepByPath(files, trusted, use);
+  }
+  return { pathColumns, isPartlyInPaths, files: kept };
 }
 
 /**
- * The names of the files' own columns, which win over a path's. They are taken from the first file. If `where` rules
- * that out and it cannot be read, as when it is archived, they are taken from the first of the `likely` ones.
+ * Those of `names` that files which are ruled out have as their own. To read them all would undo the gain, so the files
+ * are taken from all over the list, with the last, as that is where a lake gains a column.
+ */
+async function findHiddenColumns<File extends NamedFile>(
+  files: File[],
+  kept: File[],
+  names: string[],
+  inspect: (file: File) => Promise<FileFormat | undefined>,
+): Promise<string[]> {
+  if (names.length === 0) return [];
+  const isKept = new Set(kept);
+  const ruledOut = files.filter((file) => !isKept.has(file) && file.file.bytes > 0);
+  const sampleBytes = sumOf(ruledOut, ({ file }) => Math.min(file.bytes, MIB));
+  const step = Math.ceil(Math.max(ruledOut.length / MOST_LOOKED_INTO.files, sampleBytes / MOST_LOOKED_INTO.bytes));
+  const chosen = ruledOut.filter((_, place) => (ruledOut.length - 1 - place) % step === 0);
+  // A file that is ruled out need not be readable, and may be archived.
+  const look = (file: File): Promise<Set<string>> =>
+    inspect(file).then(ownNames, (error) => {
+      if (error instanceof RowsiftError) return new Set();
+      throw error;
+    });
+  const found = await pMap(chosen, look, { concurrency: SAMPLES_AT_ONCE });
+  return names.filter((name) => found.some((own) => own.has(columnKey(name))));
+}
+
+/**
+ * The names of the first file's own columns. If `where` rules that file out and it cannot be read, as when it is
+ * archived, they are taken from the first of the `likely` ones.
  */
 async function findOwnColumns<File extends NamedFile>(
   files: File[],

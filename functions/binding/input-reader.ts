@@ -6,7 +6,14 @@ import type { FormatRequest } from '../input/format-request.ts';
 import { hasTypedCells } from '../input/formats/list.ts';
 import { asPossibleStray, inspectTable, type OpenTable } from '../input/open-table.ts';
 import { fixesLeavingOut, type InputOrigin } from '../input/sources/file-fields.ts';
-import { partitionsOf, pathCells, withoutPathColumns } from '../input/sources/path-columns.ts';
+import {
+  folderColumnsAmong,
+  leftToPath,
+  partitionsOf,
+  pathCell,
+  pathCells,
+  withoutPathColumns,
+} from '../input/sources/path-columns.ts';
 import type { ListedColumns, NamedFile } from '../input/sources/source-file.ts';
 import { keepsTypes, type ResultShape, resultCellTypes } from '../output/result-shape.ts';
 import type { Condition } from '../schema/conditions.ts';
@@ -70,6 +77,7 @@ export class InputReader<Logic extends JobBinder = JobBinder> {
     this.request = {
       options: job.format ?? {},
       columns: withoutPathColumns(own, source.path),
+      folderColumns: folderColumnsAmong(source.path),
       mayLack: job.missingColumns === 'empty' || Boolean(logic.mayLackColumns || source.isPartlyInPaths),
       wantsLookalikes: logic.missesNoKey,
       mayDifferInType: !writesWholeRows(job, logic),
@@ -96,7 +104,7 @@ export class InputReader<Logic extends JobBinder = JobBinder> {
       if (request.listed?.encoded !== undefined) await loadExpressions();
       const { path, areSeveral, lookups } = this.#source;
       const additions = {
-        constants: pathCells(path, input, request),
+        constants: pathCells(leftToPath(path, open.table, request), input, request),
         derived: this.#derived,
         lookups,
         offersEmpty: areSeveral,
@@ -111,7 +119,7 @@ export class InputReader<Logic extends JobBinder = JobBinder> {
   /** What a file's path and manifest give it, as text that is equal where they give the same. */
   additionsOf(input: Input): string {
     const { path } = this.#source;
-    return `${input.listed} ${path.length > 0 && JSON.stringify([...pathCells(path, input, this.request).values()])}`;
+    return `${input.listed} ${path.length > 0 && JSON.stringify(path.map((column) => pathCell(column, input)))}`;
   }
 
   async sample(input: Input, first?: FirstFile): Promise<OpenInput | undefined> {

@@ -3,7 +3,7 @@ import type { Formula } from '../expr/added-column.ts';
 import { type FormatRequest, leavingOutEither } from '../input/format-request.ts';
 import { hasTypedCells } from '../input/formats/list.ts';
 import { asPossibleStray, DOCUMENT_NAME } from '../input/open-table.ts';
-import type { FileFormat, NonRow, TableSample } from '../input/table-sample.ts';
+import { type FileFormat, HEAD_ROWS, type NonRow, type TableSample } from '../input/table-sample.ts';
 import { meansAll, type ResultColumns } from '../output/result-shape.ts';
 import { question } from '../question.ts';
 import { columnNamed, findColumn, matchColumn, positionOf, UnknownColumn } from '../schema/column-refs.ts';
@@ -221,7 +221,7 @@ export class SampledFile implements Host {
     const lookedUp = this.table.lookedUpAt(column);
     if (lookedUp) return styleOfLookedUp(lookedUp, type);
     // A program wrote the path, whatever the file's own numbers look like.
-    if (type === 'number' && this.#constants.has(column)) return { type, decimal: '.', unit: undefined };
+    if (type === 'number' && this.#isFromPath(column, name)) return { type, decimal: '.', unit: undefined };
     const picked = this.table.addedAt(column)?.formula && expressionCode().pickedStyle(this, column, type, name);
     if (picked) return picked;
     const key = `${type} ${name}`;
@@ -269,6 +269,17 @@ export class SampledFile implements Host {
     return folder ?? '';
   }
 
+  #isFolderColumn(name: string): boolean {
+    return this.request.folderColumns?.some((column) => columnKey(column) === columnKey(name)) ?? false;
+  }
+
+  /** Whether the column's cells come from the path, as far as the sample shows. */
+  #isFromPath(column: number, name: string): boolean {
+    if (this.#constants.has(column)) return true;
+    if (this.table.format.type !== 'json' || !this.#isFolderColumn(name)) return false;
+    return this.table.cells(column, HEAD_ROWS).every((cell) => cell === this.#folderCell(name));
+  }
+
   #folderCell(name: string): string | undefined {
     return this.request.folders?.get(columnKey(name))?.cell;
   }
@@ -287,7 +298,7 @@ export class SampledFile implements Host {
       typeof ref === 'string' &&
       (positionOf(ref) === undefined || columnNamed(first.format.names, ref, first.name) !== undefined);
     try {
-      if (isName && !this.#places && mayLack) return findColumn(format, ref, file);
+      if (isName && !this.#places && (mayLack || this.#isFolderColumn(ref))) return findColumn(format, ref, file);
       const column = findColumn(first.format, ref, first.name);
       return this.#places?.[column] ?? (isName ? findColumn(format, ref, file) : this.#atPosition(column, ref));
     } catch (error) {

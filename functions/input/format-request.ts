@@ -24,6 +24,8 @@ export interface FormatRequest {
   optionalNames?: string[];
   /** The `name=value` folders in its path. One gives the cell where the file, or a record, lacks a column of that name. */
   folders?: Partitions;
+  /** The names in use that folders give, and the first file lacks. They are not in `columns`, though this file may have them. */
+  folderColumns?: string[];
   /** What the file's manifest says of its columns. */
   listed?: ListedColumns;
   /** What a join selects. Each may be a column of this file or of the other. */

@@ -43,7 +43,7 @@ export async function inspectTable(file: UnpackedFile, given: FormatRequest): Pr
     if (differs && !request.mayDifferInType) throw mixedTypes(request, [first, { name: request.file, type }]);
     const asked = differs ? withNamesForPositions(request) : request;
     const format = await loadInputFormat(type);
-    inspected = await format.open(file, type === 'csv' ? forHeaderSearch(asked) : asked).catch((error) => {
+    inspected = await format.open(file, requestForType(type, asked)).catch((error) => {
       throw asPossibleStray(error, request, type);
     });
     if (!inspected) return undefined;
@@ -103,6 +103,14 @@ function withNamesForPositions(request: FormatRequest): FormatRequest {
   const nameAt = (ref: ColumnRef): string | undefined =>
     request.like?.names?.[matchColumn(request.like, ref, request.first?.name) ?? -1];
   return { ...request, columns: request.columns.map((ref) => (positionOf(ref) && nameAt(ref)) || ref) };
+}
+
+/** JSON and Parquet read only the columns that they are asked for, so they must hear of those that a file may have. */
+function requestForType(type: InputType, request: FormatRequest): FormatRequest {
+  if (type === 'csv') return forHeaderSearch(request);
+  const { columns, folderColumns = [] } = request;
+  const isAskedForMore = folderColumns.length > 0 && (type === 'json' || type === 'parquet');
+  return isAskedForMore ? { ...request, columns: [...columns, ...folderColumns] } : request;
 }
 
 /** A name that may be absent cannot show which line is the header, and a manifest's names stand in for one. */

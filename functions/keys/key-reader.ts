@@ -8,7 +8,13 @@ import { type Fix, RowsiftError } from '../errors.ts';
 import type { FormatRequest } from '../input/format-request.ts';
 import { type OpenTable, openTable } from '../input/open-table.ts';
 import { ReadAhead } from '../input/read-ahead.ts';
-import { pathCells, withoutPathColumns } from '../input/sources/path-columns.ts';
+import {
+  folderColumnsAmong,
+  leftToPath,
+  partitionsOf,
+  pathCells,
+  withoutPathColumns,
+} from '../input/sources/path-columns.ts';
 import type { ListedColumns, NamedFile } from '../input/sources/source-file.ts';
 import { MAX_REDUCER_BYTES } from '../limits.ts';
 import { formatFix, question } from '../question.ts';
@@ -80,6 +86,7 @@ export class KeyReader {
       ...rows,
       options: fields.format ?? {},
       columns,
+      folderColumns: folderColumnsAmong(pathColumns),
       mayDifferInType: !rows.joined,
       keyNames: inputKey.names?.slice(0, inputKey.width) ?? [],
     };
@@ -111,7 +118,8 @@ export class KeyReader {
     const { derived, inputKey, pathColumns } = this.#asked;
     // A file of one column is no hint for the next: each has a header only if it starts with the key's name.
     const like = first?.type === 'csv' && first.format.width === 1 ? undefined : first?.format;
-    const asTable = { ...this.request, file: named.name, listed: named.listed, like, first };
+    const folders = partitionsOf(named.file.location);
+    const asTable = { ...this.request, file: named.name, folders, listed: named.listed, like, first };
     const isAddresses = inputKey.match === 'ip';
     const list = isAddresses
       ? await (await import('./address-list.ts')).openAddressList(this.#storage, named.file, asTable)
@@ -121,7 +129,7 @@ export class KeyReader {
     const open = list?.open ?? (await openTable(this.#storage, named.file, request, source));
     if (!open) return undefined;
     try {
-      const constants = pathCells(pathColumns, named, request);
+      const constants = pathCells(leftToPath(pathColumns, open.table, request), named, request);
       // Lists and tables of addresses may lie side by side, so the first shows nothing of the others' columns.
       const sampled = new SampledFile(open.table, request, isAddresses ? undefined : first, { constants, derived });
       const keyColumns = findKeyColumns(sampled, this.#asked);

@@ -3,6 +3,7 @@ import { question } from '../../question.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
 import { columnKey, percentDecoded } from '../../values/text.ts';
 import type { FormatRequest } from '../format-request.ts';
+import type { TableSample } from '../table-sample.ts';
 import type { NamedFile, Partitions } from './source-file.ts';
 
 const FILE_COLUMN = '_file';
@@ -26,16 +27,37 @@ export function withoutPathColumns(refs: ColumnRef[], pathColumns: string[]): Co
   return refs.filter((ref) => typeof ref === 'number' || !keys.includes(columnKey(ref)));
 }
 
+/** Those of the path's columns that folders give. A file's own column of such a name comes before the folder's. */
+export function folderColumnsAmong(pathColumns: string[]): string[] {
+  return pathColumns.filter((column) => column !== FILE_COLUMN);
+}
+
+/** The path's columns, less those that the file is to give. */
+export function leftToPath(pathColumns: string[], table: TableSample, { folders, mayLack }: FormatRequest): string[] {
+  const { names = [], type } = table.format;
+  return pathColumns.filter((name) => {
+    const column = names.findIndex((own) => columnKey(own) === columnKey(name));
+    if (column < 0 || name === FILE_COLUMN) return true;
+    // JSON has a column for any name, since any record may have it. One that does not takes the folder's value.
+    return type === 'json' && !mayLack && !folders?.has(columnKey(name)) && !table.cells(column).some(Boolean);
+  });
+}
+
+/** Undefined if the file is in no folder of that name. */
+export function pathCell(column: string, { name, file }: NamedFile): string | undefined {
+  return column === FILE_COLUMN ? name : partitionsOf(file.location).get(columnKey(column))?.cell;
+}
+
 /** The file's cell in each of these columns. */
 export function pathCells(
   columns: string[],
-  { name, file }: NamedFile,
+  file: NamedFile,
   { mayLack, keyNames }: Pick<FormatRequest, 'mayLack' | 'keyNames'>,
 ): Map<string, string> {
   const cellIn = (column: string): string => {
-    const cell = column === FILE_COLUMN ? name : partitionsOf(file.location).get(columnKey(column))?.cell;
+    const cell = pathCell(column, file);
     if (cell !== undefined || mayLack) return cell ?? '';
-    const problem = `${name} is in no folder named "${column}=…", from which other files have that column.`;
+    const problem = `${file.name} is in no folder named "${column}=…", from which other files have that column.`;
     throw question(problem, keyNames ? [] : [{ missingColumns: 'empty' }]);
   };
   return new Map(columns.map((column) => [column, cellIn(column)]));

@@ -45,6 +45,55 @@ describe('a column from the path', () => {
     expect([result, summary.skippedFiles]).toEqual(['v\n2\n1\n', 0]);
   });
 
+  describe('gives way to one of that name in a later file', async () => {
+    const lacking = { CSV: 'v\n1\n', JSON: '{"v":1}\n', Parquet: await parquetOf('SELECT 1 AS v') };
+    const having = {
+      CSV: 'd,v\nown,2\n',
+      JSON: '{"D":"own","v":2}\n',
+      Parquet: await parquetOf("SELECT 'own' AS d, 2 AS v"),
+    };
+    const pairs = Object.keys(lacking).flatMap((first) => Object.keys(having).map((later) => [first, later]));
+
+    test.each(pairs)('%s, then %s', async (first, later) => {
+      const files = { 't/d=1/a': lacking[first], 't/d=2/a': having[later], 't/d=3/a': lacking[first] };
+      const job = { by: 'v', select: ['d', 'v'] };
+      expect(await resultOf(files, job)).toBe('d,v\nown,2\n1,1\n3,1\n');
+      expect(await resultOf(files, { groupBy: 'd', by: 'v' })).toBe('d,sum_v\nown,2\n1,1\n3,1\n');
+      expect(await resultOf(files, { ...job, where: { d: 'own' } })).toBe('d,v\nown,2\n');
+      expect(await resultOf(files, { ...job, where: { d: ['1', '2'] } })).toBe('d,v\n1,1\n');
+      expect(await resultOf({ 't/d=1/a': lacking[first], 't/z': having[later] }, job)).toBe('d,v\nown,2\n1,1\n');
+    });
+
+    test.each(pairs)('of keys: %s, then %s', async (first, later) => {
+      const files = { t: 'id\n1\n2\nown\n', 'k/d=1/a': lacking[first], 'k/d=2/a': having[later] };
+      const job = { job: 'semi-join', on: 'id', keys: { file: 'k', column: 'd' } };
+      expect(await resultOf(files, job)).toBe('id\n1\nown\n');
+      expect(await resultOf(files, { ...job, keys: { ...job.keys, where: { d: 'own' } } })).toBe('id\nown\n');
+    });
+
+    test('or in a record past the sample', async () => {
+      const files = { 't/d=1/a': `${'{"v":1}\n'.repeat(200_000)}{"d":"own","v":2}\n` };
+      const { result } = await runOnFiles(files, { job: 'top-n', input: 't', groupBy: 'd' });
+      expect(result).toBe('d,count\n1,200000\nown,1\n');
+    });
+
+    test('as when a large lake gains the column one day', async () => {
+      const days = Array.from({ length: 500 }, (_, day) => [`t/d=${1000 + day}/a`, (day < 498 ? lacking : having).CSV]);
+      const job = { job: 'top-n', input: 't', groupBy: 'd', where: { d: 'own' } };
+      expect((await runOnFiles(Object.fromEntries(days), job)).result).toBe('d,count\nown,2\n');
+    });
+  });
+
+  test('does not make a stray JSON file look like an input', async () => {
+    const files = { 't/d=1/a.csv': 'v\n1\n', 't/d=1/schema.json': '{"fields":[]}\n' };
+    expect(await resultOf(files, { by: 'v', groupBy: 'd' })).toContain("has none of the job's columns");
+  });
+
+  test('has a decimal point in JSON, whatever the job says of its strings', async () => {
+    const files = { 't/rate=1.500/a': '{"id":"a"}\n', 't/rate=2/a': '{"id":"b"}\n' };
+    expect(await resultOf(files, { by: 'rate', n: 1, select: 'id', format: { decimal: ',' } })).toBe('id\nb\n');
+  });
+
   test('gives way to a header that only its name shows', async () => {
     expect(await resultOf({ 't/city=1/a': 'name,city\nAnn,Oslo\n' }, { groupBy: 'city' })).toBe('city,count\nOslo,1\n');
   });
