@@ -2,13 +2,13 @@
 
 import type { ValueColumn } from '../batch/vectors.ts';
 import { type AddedColumn, columnOf, isFallible, sourcesOf, valueOperands } from '../expr/added-column.ts';
+import type { KindProbe } from '../expr/kind-prober.ts';
 import { hasTypedCells } from '../input/formats/list.ts';
 import type { ColumnUse, Ranked } from '../input/input-format.ts';
 import type { FileFormat } from '../input/table-sample.ts';
 import { keepsTypes, type ResultShape } from '../output/result-shape.ts';
 import type { InputType } from '../schema/format.ts';
 import type { JobColumns } from './job-binder.ts';
-import type { Probe } from './late-kinds.ts';
 import { expressionCode } from './load-expressions.ts';
 import type { Styles } from './sampled-file.ts';
 
@@ -19,7 +19,7 @@ export interface Binding extends JobColumns {
   tests: number[];
   key: number[];
   styles: Styles;
-  probes?: Probe[];
+  probes?: KindProbe[];
   /** The type of the run's first file, whose way of writing cells the result has. */
   firstType?: InputType;
   /** They follow the file's own columns. */

@@ -40,7 +40,7 @@ export function bindChoice(binder: Binder, call: Call, wanted: ValueType | undef
     // A last '' is the way to make a null an empty text.
     const isLastSure = last.kind === 'literal' && (last.text === '' || last.text.trim() !== '');
     const tested = isLastSure ? bound.slice(0, -1) : bound;
-    const tests = tested.map((choice) => binder.test('not …', [binder.isNull(choice, hint)]));
+    const tests = tested.map((choice) => binder.test('not …', [binder.isNull(choice, hint, wanted !== undefined)]));
     return choose(binder, tests, isLastSure ? bound : [...bound, nothing()], wanted);
   }
   const type = binder.comparedType(bound, true);

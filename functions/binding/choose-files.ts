@@ -3,7 +3,7 @@
 import pMap from 'p-map';
 import { RowsiftError } from '../errors.ts';
 import type { FormatRequest } from '../input/format-request.ts';
-import { folderColumnsAmong, pathCells, pathColumnsAmong } from '../input/sources/path-columns.ts';
+import { folderColumnsAmong, pathCell, pathCells, pathColumnsAmong } from '../input/sources/path-columns.ts';
 import type { NamedFile } from '../input/sources/source-file.ts';
 import { type FileFormat, RowSample } from '../input/table-sample.ts';
 import { MIB } from '../limits.ts';
@@ -12,6 +12,7 @@ import { type Call, columnsIn, type DerivedColumn, type Expression } from '../sc
 import type { ColumnRef } from '../schema/fields.ts';
 import { sumOf } from '../sum.ts';
 import { columnKey } from '../values/text.ts';
+import { kindOf } from '../values/values.ts';
 import { expressionCode } from './load-expressions.ts';
 import { SampledFile } from './sampled-file.ts';
 
@@ -143,6 +144,15 @@ function keepByPath<File extends NamedFile>(files: File[], pathColumns: string[]
   const all = blank();
   for (const part of judged) needsOnlyPath(part, all);
   const tested = pathColumns.filter((name) => all.table.find(name) !== undefined);
+
+  // Whether `NA` is null depends on the column's other values, so the scan must see them all.
+  const isNa = (cell = ''): boolean => cell.trim() !== '' && kindOf(cell) === undefined;
+  for (const part of judged) {
+    const file = blank();
+    unlessRefused(() => file.expressions.condition(part));
+    if (file.probes.length > 0 && files.some((each) => tested.some((name) => isNa(pathCell(name, each)))))
+      judged.delete(part);
+  }
 
   const mayBe = (wanted: boolean, term: Expression, file: SampledFile): boolean => {
     if (isLogic(term)) {

@@ -107,14 +107,17 @@ export class ExpressionBinder implements Binder {
     return isAlone ? (operands[0] as number) : this.step(operation, operands, 'verdicts', { isCondition: true }, items);
   }
 
-  /** `hint` is what to take a column for whose sample has no values. */
-  isNull(bound: BoundTerm, hint?: ValueKind): number {
+  /** `hint` is what to take a column for whose sample has no values. One that is read as such a value needs no sample. */
+  isNull(bound: BoundTerm, hint?: ValueKind, isReadAsValue = false): number {
     const type = this.valueTypeOf(bound.column);
+    // Other files of the run may have this column as text, and need to know what it holds here.
+    if (type && !this.typeOf(bound.column)) probeKind(this, bound, 'null');
     if (type) return this.test('is null', [this.value(bound, type)]);
     if (bound.term.type === 'text' || this.typeOf(bound.column)) return this.test('is null', [bound.column]);
-    const kind = sampledKind(this, bound) ?? hint;
-    if (!hint) probeKind(this, bound, kind === undefined);
-    return this.test(kind === undefined || kind === 'text' ? 'is null' : 'is missing', [bound.column]);
+    if (isReadAsValue) return this.test('is missing', [bound.column]);
+    const holdsText = (sampledKind(this, bound) ?? hint ?? 'text') === 'text';
+    probeKind(this, bound, holdsText ? 'text' : 'null');
+    return this.test(holdsText ? 'is null' : 'is missing', [bound.column]);
   }
 
   /** How these are compared: as an operand's type says, or else as a bound reads, or else as their samples show. */

@@ -1,6 +1,7 @@
 /* What the parts of binding an expression know of one another, and of the file. */
 import type { ValueColumn } from '../batch/vectors.ts';
 import type { AddedColumn, Form } from '../expr/added-column.ts';
+import type { KindProbe } from '../expr/kind-prober.ts';
 import type { FormatRequest } from '../input/format-request.ts';
 import type { Expression } from '../schema/expression.ts';
 import type { ColumnRef } from '../schema/fields.ts';
@@ -8,7 +9,6 @@ import type { ExpressionType, Operation } from '../schema/functions.ts';
 import type { DecimalMark } from '../values/numbers.ts';
 import type { ValueStyle } from '../values/styles.ts';
 import type { ValueKind } from '../values/values.ts';
-import type { Probe } from './late-kinds.ts';
 import type { WidenedSample } from './widened-sample.ts';
 
 export type ValueType = ValueStyle['type'];
@@ -26,8 +26,8 @@ export interface Host {
   styleOf(column: number, type: ValueType, name: string): ValueStyle;
   /** What a column holds, as the first file's sample shows, or else this one's. With `each`, no file goes unsampled. */
   settleKind(name: string, find: () => ValueKind | undefined, samples: 'first' | 'each'): ValueKind | undefined;
-  firstShowsKind(name: string): boolean;
-  probes: Probe[];
+  firstKindOf(name: string): ValueKind | undefined;
+  probes: KindProbe[];
 }
 
 export interface BoundTerm {
@@ -49,7 +49,7 @@ export interface Binder {
   traitsOf(type: ExpressionType | undefined): AddedColumn;
   step(operation: Operation, operands: Operand[], gives: Form, traits: AddedColumn): number;
   test(operation: Operation, operands: Operand[]): number;
-  isNull(bound: BoundTerm, hint?: ValueKind): number;
+  isNull(bound: BoundTerm, hint?: ValueKind, isReadAsValue?: boolean): number;
   comparedType(operands: BoundTerm[], isOrder: boolean): ExpressionType;
   compare(operation: Operation, left: BoundTerm, right: BoundTerm, type?: ExpressionType): number;
 }

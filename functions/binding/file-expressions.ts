@@ -11,7 +11,7 @@ import type { ValueKind } from '../values/values.ts';
 import { choose } from './choices.ts';
 import { ExpressionBinder } from './expression-binder.ts';
 import type { Host, ValueType } from './expression-host.ts';
-import { sampledKind } from './sampled-kinds.ts';
+import { probeKind, sampledKind } from './sampled-kinds.ts';
 
 /** Each `label` is how messages name the expression, such as `"totals.spend"`. */
 export class FileExpressions {
@@ -53,6 +53,13 @@ export class FileExpressions {
     const bound = binder.bind(term);
     const type = binder.typeOf(bound.column) ?? term.type ?? sampledKind(binder, bound);
     return type === 'boolean' ? 'text' : type;
+  }
+
+  /** For a term that needs no test for `NA` in this file. Whether it is null in the others depends on this one's values too. */
+  noteKind(term: Expression, label: string): void {
+    const binder = new ExpressionBinder(this.#file, label);
+    const bound = binder.bind(term);
+    if (term.type === undefined && !binder.typeOf(bound.column)) probeKind(binder, bound, 'text');
   }
 
   /** Returns the column's index. `all` are the job's derived columns. */

@@ -1,5 +1,6 @@
 import type { ValueColumn } from '../batch/vectors.ts';
 import type { Formula } from '../expr/added-column.ts';
+import type { KindProbe } from '../expr/kind-prober.ts';
 import { type FormatRequest, leavingOutEither } from '../input/format-request.ts';
 import { hasTypedCells } from '../input/formats/list.ts';
 import { asPossibleStray, DOCUMENT_NAME } from '../input/open-table.ts';
@@ -16,7 +17,6 @@ import { columnKey } from '../values/text.ts';
 import type { CellTypes, ValueKind } from '../values/values.ts';
 import type { Host } from './expression-host.ts';
 import type { FileExpressions } from './file-expressions.ts';
-import type { Probe } from './late-kinds.ts';
 import { expressionCode } from './load-expressions.ts';
 import { type LookupTable, refuseShadowing, styleOfLookedUp } from './lookup-tables.ts';
 import { AbsentColumn, askAboutOtherColumns, askIfOnlySomeHaveIt, placesOf } from './other-columns.ts';
@@ -57,7 +57,7 @@ export class SampledFile implements Host {
   readonly linesAbove: () => NonRow[];
   readonly styles: Styles = {};
   readonly kinds: Record<string, ValueKind> = {};
-  readonly probes: Probe[] = [];
+  readonly probes: KindProbe[] = [];
   /** Whether an expression goes by what this file's sample holds, so that no other file may take over its binding. */
   hasOwnKinds = false;
   readonly #first: Omit<FirstFile, 'type'>;
@@ -116,8 +116,8 @@ export class SampledFile implements Host {
     return first ?? shown;
   }
 
-  firstShowsKind(name: string): boolean {
-    return (this.#first.kinds ?? this.kinds)[name] !== undefined;
+  firstKindOf(name: string): ValueKind | undefined {
+    return (this.#first.kinds ?? this.kinds)[name];
   }
 
   /** A position counts in the first file, so that the order of this one's columns does not matter. */

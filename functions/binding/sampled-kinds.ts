@@ -1,5 +1,6 @@
 /* Whether a column holds numbers, dates or text, where an expression does not say and its sample must. */
 import type { Fix } from '../errors.ts';
+import type { KindProbe } from '../expr/kind-prober.ts';
 import { commonest, HEAD_ROWS } from '../input/table-sample.ts';
 import { question } from '../question.ts';
 import type { Expression } from '../schema/expression.ts';
@@ -7,13 +8,9 @@ import { rewriting } from '../schema/parse-expression.ts';
 import { parseDate } from '../values/dates.ts';
 import { kindOf, type ValueKind } from '../values/values.ts';
 import type { Binder, BoundTerm } from './expression-host.ts';
-import type { Probe } from './late-kinds.ts';
 
 const CASTS = { number: 'decimal', date: 'timestamp', text: 'varchar' };
 const KIND_WORDS = { number: 'numbers', date: 'dates', text: 'text' };
-/** Roughly how numbers and dates look, in any style. */
-const NUMBER = String.raw`[-+]?[$€£]?\d*(?:[ ,]\d{3})*[.,]?\d+(?:[eE][-+]?\d+)?%?`;
-const DATE = String.raw`\d{1,4}[-/]\w{1,3}[-/]\d{2,4}(?:[T :].*)?`;
 
 function kindsOf(cells: Iterable<string>): ValueKind[] {
   return [...cells].flatMap((cell) => kindOf(cell) ?? []);
@@ -33,28 +30,15 @@ export function sampledKind(binder: Binder, { term, column }: BoundTerm): ValueK
   return table.valueKind(column) ?? binder.file.settleKind(binder.nameOf(term), find, 'first');
 }
 
-/** Has the scan find what one of the file's columns holds, if the first file's sample does not show it. */
-export function probeKind(binder: Binder, { term, column }: BoundTerm, isTakenForText: boolean): void {
-  const { file } = binder;
+/** Has the scan confirm what `NA` is taken for. Text in the first file's sample has settled that already. */
+export function probeKind(binder: Binder, { term, column }: BoundTerm, takesNaFor: KindProbe['takesNaFor']): void {
+  const { table, probes } = binder.file;
   const name = binder.nameOf(term);
-  if (file.table.addedAt(column) || file.table.valueKind(column) || file.firstShowsKind(name)) return;
-  const isProbed = (finds: Probe['finds']): boolean =>
-    file.probes.some((each) => each.name === name && each.finds === finds);
-  const not = (condition: number): number => binder.test('not …', [condition]);
-  const fits = (pattern: string): number =>
-    binder.test('regexp_like', [column, file.table.add({ text: `^\\s*(?:${pattern})\\s*$` })]);
-  if (!isProbed('values')) {
-    const isFilled = not(binder.test('is missing', [column]));
-    file.probes.push(
-      { name, finds: 'text', condition: binder.test('… and', [isFilled, not(fits(`${NUMBER}|${DATE}`))]) },
-      { name, finds: 'dates', condition: binder.test('… and', [isFilled, fits(DATE)]) },
-      { name, finds: 'values', condition: isFilled },
-    );
-  }
-  if (!isTakenForText || isProbed('NA')) return;
-  const condition = binder.test('… and', [binder.test('is missing', [column]), not(binder.test('is null', [column]))]);
+  const [kind, cell] = [table.valueKind(column), table.addedAt(column)?.text];
+  if (cell === null || binder.file.firstKindOf(name) === 'text') return;
+  if (probes.some((probe) => probe.name === name && probe.takesNaFor === takesNaFor)) return;
   const casts = { number: casting(term, 'number'), date: casting(term, 'date'), text: casting(term, 'text') };
-  file.probes.push({ name, finds: 'NA', condition, casts });
+  probes.push({ name, column, takesNaFor, casts, known: kind ? { kind } : cell === undefined ? undefined : { cell } });
 }
 
 /** In text order 10 comes before 9, so that is chosen only if every sampled value is text. */

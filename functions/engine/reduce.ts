@@ -1,5 +1,5 @@
 import { checkAbsentColumns, checkUnrelatedFiles, warnOfColumns } from '../binding/absent-columns.ts';
-import { checkKinds } from '../binding/late-kinds.ts';
+import { checkKinds } from '../binding/kinds-across-files.ts';
 import { checkStyles } from '../binding/styles-across-files.ts';
 import { type Fix, fromFailure } from '../errors.ts';
 import { faultAt } from '../input/input-format.ts';
@@ -110,8 +110,10 @@ function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAtte
   if (first) checkAbsentColumns(first.format, columns);
   // A job that writes its files again judges for itself a file that lacks its columns.
   if (!rewrite) checkUnrelatedFiles(columns, leavingOut);
-  const notes = proven.map(({ styles }) => styles);
-  checkStyles(notes, leavingOut);
-  checkKinds(notes);
+  checkStyles(
+    proven.map(({ styles }) => styles),
+    leavingOut,
+  );
+  checkKinds(proven.map(({ kinds }) => kinds));
   return first ? warnOfColumns(first.format, columns, job.missingColumns === 'empty') : [];
 }

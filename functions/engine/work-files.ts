@@ -6,6 +6,7 @@ import type { Input, SourceColumns } from '../binding/input-reader.ts';
 import type { FirstFile } from '../binding/sampled-file.ts';
 import type { StyleNotes } from '../binding/styles-across-files.ts';
 import { type Failure, RowsiftError } from '../errors.ts';
+import type { KindNotes } from '../expr/kind-prober.ts';
 import type { WaysOut } from '../input/format-question.ts';
 import type { Cut, ReadVolume, Span } from '../input/input-format.ts';
 import type { ColumnNotes } from '../input/mixed-scanner.ts';
@@ -134,6 +135,7 @@ export interface Receipt extends ScanEnd {
   /** Of the files that the summary lists, by their place in input order. */
   formats: Record<number, FoundFormat>;
   styles: StyleNotes;
+  kinds?: KindNotes | undefined;
   warnings: string[];
   decimal?: '.' | ',';
   /** Whether the segments are past the job's `combine`. */

@@ -67,6 +67,16 @@ export function sourcesOf({ formula, lookup }: AddedColumn): number[] {
   return formula?.operands.map(columnOf) ?? lookup?.on ?? [];
 }
 
+/** These columns, and all that they are made from. `added` follow the file's `width` own. */
+export function columnsBehind(columns: number[], width: number, added: AddedColumn[]): Set<number> {
+  const found = new Set(columns);
+  // The loop also visits what is added to the set on the way.
+  for (const column of found) {
+    if (column >= width) for (const source of sourcesOf(added[column - width])) found.add(source);
+  }
+  return found;
+}
+
 /** The operands that are read as numbers or dates. */
 export function valueOperands(column: AddedColumn | undefined): ValueColumn[] {
   return column?.formula?.operands.filter((operand) => typeof operand === 'object') ?? [];

@@ -91,6 +91,7 @@ export async function openKeyFiles(
       type: open.type,
       format,
       styles: sampled.styles,
+      kinds: sampled.kinds,
       derivedDecimal: sampled.derivedDecimal,
     };
     const others = otherColumnsOf(content);

@@ -4,9 +4,10 @@ import type { Batch } from '../batch/batch.ts';
 import { CellVector } from '../batch/vectors.ts';
 import { checkAbsentColumns } from '../binding/absent-columns.ts';
 import { columnUse } from '../binding/binding.ts';
+import { checkKinds } from '../binding/kinds-across-files.ts';
 import { excerptOf, type Failure, toFailure } from '../errors.ts';
-import type { AddedVectors } from '../expr/added-vectors.ts';
-import type { WhereFilter } from '../expr/where-filter.ts';
+import type { KindNotes } from '../expr/kind-prober.ts';
+import type { RowFilter } from '../expr/row-filter.ts';
 import { waysOutFor } from '../input/format-question.ts';
 import { type ColumnUse, type Cut, faultAt, type RejectedRow, type Span } from '../input/input-format.ts';
 import { type ColumnNotes, MixedScanner } from '../input/mixed-scanner.ts';
@@ -52,6 +53,7 @@ export async function scanKeyFiles(
   await read(first);
   for await (const content of later()) await read(content);
   checkAbsentColumns(first.open.table.format, [scanner.notes]);
+  checkKinds([scanner.kinds]);
 }
 
 /** Scans one key file after another, whole or a cut of each. */
@@ -59,9 +61,8 @@ export class KeyFileScanner {
   readonly #options: KeyScanOptions;
   readonly #scanner: MixedScanner;
   readonly #kernel: Kernel;
-  /** These two are made for the first file that has added columns, as all do where there is a `where`. */
-  #added: AddedVectors | undefined;
-  #where: WhereFilter | undefined;
+  /** Made for the first file that has added columns, as all do where there is a `where`. */
+  #rowFilter: RowFilter | undefined;
   #keyCells: CellVector | undefined;
 
   constructor(storage: Storage, kernel: Kernel, options: KeyScanOptions) {
@@ -74,22 +75,22 @@ export class KeyFileScanner {
     return this.#scanner.notes;
   }
 
+  get kinds(): KindNotes | undefined {
+    return this.#rowFilter?.kinds;
+  }
+
   /** A bad row is not thrown but ends the span, since a cut whose start was misread sees some that are not there. */
   async scan(content: KeyFileContent, { output, add, onBytes }: KeySink, cut?: Cut): Promise<Span | undefined> {
     const { stored, open, sampled, tests } = content;
     const { request, table } = sampled;
     const { format } = table;
-    if (table.added.length > 0 && !this.#added) {
-      this.#added = new (await import('../expr/added-vectors.ts')).AddedVectors(this.#kernel);
-      this.#where = new (await import('../expr/where-filter.ts')).WhereFilter(this.#added);
-    }
-    const [where, added] = [this.#where, this.#added];
-    added?.open(format.width, table.added);
+    if (table.added.length > 0) this.#rowFilter ??= new (await import('../expr/row-filter.ts')).RowFilter(this.#kernel);
+    const filter = this.#rowFilter;
+    filter?.open({ width: format.width, added: table.added, tests, probes: sampled.probes });
     const consume = (batch: Batch): Promise<void> | void => {
-      added?.attach(batch);
-      where?.apply(batch, tests);
-      batch.reject(batch.doubts);
-      added?.rejectUnreadable(batch);
+      filter?.attach(batch);
+      if (filter) filter.apply(batch, request.file);
+      else batch.reject(batch.doubts);
       if (content.missesNoKey) {
         this.#keyCells ??= new CellVector(batch.kernel);
         rejectLostKeys(batch, this.#keyCells, sampled, content.keyColumns);

@@ -244,12 +244,19 @@ test('products past 64 bits are summed, ranked and written exactly, and an infin
 
 test.each([
   ['a < b', ['0,,1', '1,1,2', '2,9,10'], '1 2'],
-  ['a is null', ['0,,y', '1,x,y', '2,-,1\n3,5,1'], '0 2'],
+  ['a is null', ['0,,y', '1,6,y', '2,-,1\n3,5,1'], '0 2'],
   ['a is null', ['0,5,y', '1,6,y', '2,-,1'], '2'],
 ])('%s over small files that look alike does not depend on which share a task', async (where, rows, ids) => {
   const files = Object.fromEntries(rows.map((row, place) => [`in/${place}.csv`, `id,a,b\n${row}\n`]));
   const { result } = await runAtEverySplit(files, { ...JOB, input: 'in/', where });
   expect(result.trim().split('\n').slice(1).join(' ')).toBe(ids);
+});
+
+test('small files that differ in kind are a question, whichever share a task', async () => {
+  const rows = ['0,,y', '1,x,y', '2,-,1\n3,5,1'];
+  const files = Object.fromEntries(rows.map((row, place) => [`in/${place}.csv`, `id,a,b\n${row}\n`]));
+  const { error } = await runAtEverySplit(files, { ...JOB, input: 'in/', where: 'a is null' });
+  expect(error.fixes).toEqual(['varchar', 'decimal'].map((type) => ({ where: `cast(a as ${type}) is null` })));
 });
 
 test('two columns are not put in order as text in one file and as numbers in the next', async () => {

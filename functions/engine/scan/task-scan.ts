@@ -4,12 +4,10 @@ import type { Batch, RecordPlaces } from '../../batch/batch.ts';
 import { type Binding, columnUse } from '../../binding/binding.ts';
 import { FileBinder } from '../../binding/file-binder.ts';
 import { InputReader, type SourceColumns } from '../../binding/input-reader.ts';
-import { noteKinds } from '../../binding/late-kinds.ts';
 import type { FirstFile } from '../../binding/sampled-file.ts';
 import { noteLateDecimalMarks, noteStyles } from '../../binding/styles-across-files.ts';
 import { toFailure } from '../../errors.ts';
-import type { AddedVectors } from '../../expr/added-vectors.ts';
-import type { WhereFilter } from '../../expr/where-filter.ts';
+import type { RowFilter } from '../../expr/row-filter.ts';
 import { unpack } from '../../input/codecs/unpack.ts';
 import { waysOutFor } from '../../input/format-question.ts';
 import type { ColumnUse, RowCopier, ScanRequest } from '../../input/input-format.ts';
@@ -67,9 +65,8 @@ export class TaskScan {
   readonly #setup: TaskSetup;
   readonly #reader: InputReader;
   readonly #binder: FileBinder;
-  /** These two are made for the first file that has added columns, as all do where there is a `where`. */
-  #added: AddedVectors | undefined;
-  #where: WhereFilter | undefined;
+  /** Made for the first file that has added columns, as all do where there is a `where` or a lookup. */
+  #rowFilter: RowFilter | undefined;
   readonly #mapper: Mapper;
   #rejectsLeft: number;
   #latest: { binding: Binding; use: ColumnUse } | undefined;
@@ -129,7 +126,8 @@ export class TaskScan {
     } finally {
       ahead.close();
     }
-    receipt.passedRows = this.#where?.passedRows ?? 0;
+    receipt.passedRows = this.#rowFilter?.passedRows ?? 0;
+    receipt.kinds = this.#rowFilter?.kinds;
     receipt.matchedRows = this.#setup.keyFilter?.matchedRows ?? 0;
     receipt.nearMisses = this.#setup.keyFilter?.matcher.nearMisses;
     receipt.lookups = this.#setup.lookups?.counts;
@@ -177,25 +175,23 @@ export class TaskScan {
     const { name, file } = piece;
     noteStyles(receipt.styles, binding.styles, name);
     const request = this.#reader.requestFor(piece, this.#setup.first);
-    if (binding.added.length > 0 && !this.#added) {
-      const { AddedVectors } = await import('../../expr/added-vectors.ts');
-      const { WhereFilter } = await import('../../expr/where-filter.ts');
-      this.#added = new AddedVectors(this.#setup.kernel);
-      this.#added.lookUp = this.#setup.lookups?.column;
-      this.#where = new WhereFilter(this.#added);
-    }
-    this.#added?.open(binding.format.width, binding.added);
+    const { format, added, tests, probes } = binding;
+    if (added.length > 0 || probes)
+      this.#rowFilter ??= new (await import('../../expr/row-filter.ts')).RowFilter(
+        this.#setup.kernel,
+        this.#setup.lookups,
+      );
+    this.#rowFilter?.open({ width: format.width, added, tests, probes });
     this.#setup.lookups?.open(binding);
     const add = this.#mapper.open(binding);
     const use = this.#useOf(binding);
     const wanted = piece.rows && new Set(piece.rows);
-    const scan = { file, request, format: binding.format, extent, use, rows: piece.rows };
+    const scan = { file, request, format, extent, use, rows: piece.rows };
     let scanned: Batch | undefined;
     const take = (batch: Batch): Promise<void> | undefined => {
       scanned = batch;
       this.#mapper.beforeFilters?.(batch);
-      this.#added?.attach(batch);
-      if (binding.probes) noteKinds(receipt.styles, batch, binding.probes);
+      this.#rowFilter?.attach(batch);
       if (wanted) this.#keepWanted(batch, wanted);
       else this.#filter(batch, binding, name);
       return batch.count > 0 || this.#mapper.beforeFilters ? add(batch) : undefined;
@@ -229,13 +225,9 @@ export class TaskScan {
   }
 
   #filter(batch: Batch, binding: Binding, file: string): void {
-    const { lookups } = this.#setup;
-    lookups?.match(batch, 'before where', file);
-    this.#where?.apply(batch, binding.tests);
-    batch.reject(batch.doubts);
-    lookups?.match(batch, 'after where', file);
-    this.#added?.rejectUnreadable(batch);
-    lookups?.dropUnmatched(batch);
+    if (this.#rowFilter) this.#rowFilter.apply(batch, file);
+    else batch.reject(batch.doubts);
+    this.#setup.lookups?.dropUnmatched(batch);
     this.#setup.keyFilter?.apply(batch, binding.key, file);
   }
 

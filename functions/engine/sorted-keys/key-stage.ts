@@ -2,7 +2,9 @@
 
 import pMap from 'p-map';
 import { checkAbsentColumns } from '../../binding/absent-columns.ts';
+import { checkKinds } from '../../binding/kinds-across-files.ts';
 import { fromFailure, toFailure } from '../../errors.ts';
+import type { KindNotes } from '../../expr/kind-prober.ts';
 import { type Cut, type Cuts, faultAt, type Span } from '../../input/input-format.ts';
 import type { ColumnNotes } from '../../input/mixed-scanner.ts';
 import { logicFor } from '../../jobs/logic-for.ts';
@@ -53,6 +55,7 @@ export interface KeyReceipt extends ScanEnd {
   /** The files that have rows which pass `where`, but no key in any that this task read. */
   keyless: string[];
   columns: ColumnNotes;
+  kinds?: KindNotes | undefined;
 }
 
 /** Samples the files that are larger than a split, to cut them. */
@@ -116,6 +119,7 @@ export const runKeyTask: TaskFunction = async (storage, run, stage, task, onByte
       traits: sorter.traits,
       keyless: [...rows.keyless],
       columns: scanner.notes,
+      kinds: scanner.kinds,
       startedAt,
       endedAt: Date.now(),
     };
@@ -177,6 +181,7 @@ export function judgeKeyFiles({ first }: KeysToSort, proven: Attempted<KeyReceip
       first.format,
       proven.map(({ columns }) => columns),
     );
+    checkKinds(proven.map(({ kinds }) => kinds));
   } catch (error) {
     throw completeFixes(error, job);
   }

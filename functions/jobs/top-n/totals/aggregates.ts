@@ -130,8 +130,11 @@ export class Aggregates {
       }),
       condition: this.#operand(`distinct ${sameKey(hasValue)}`, {
         findType: () => 'text',
-        bind: (file) =>
-          filter || mayHoldNa(file, operand, label) ? file.expressions.condition(hasValue, label) : ALWAYS_TRUE,
+        bind(file) {
+          if (filter || mayHoldNa(file, operand, label)) return file.expressions.condition(hasValue, label);
+          file.expressions.noteKind(operand, label);
+          return ALWAYS_TRUE;
+        },
       }),
     };
   }

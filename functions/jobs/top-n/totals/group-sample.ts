@@ -34,9 +34,8 @@ export function withNullGroups(expression: Expression, group: ColumnRef[]): Expr
     const isBesideText = FUNCTIONS[operation].gives === 'boolean' && operands.some(({ type }) => type === 'text');
     const texts = operands.filter(
       (operand, place) =>
-        operand.kind === 'column' &&
+        isGroupColumn(operand, group) &&
         (operand.type ?? 'text') === 'text' &&
-        group.some((ref) => columnKey(String(ref)) === columnKey(operand.name)) &&
         (operandType(operation, place, operands.length) === 'text' ||
           (isBesideText && (place === 0 || operands.length === 2))),
     );
@@ -54,6 +53,16 @@ export function withNullGroups(expression: Expression, group: ColumnRef[]): Expr
       return { ...onlyIf(call('… or', at, [call('not …', at, [isEmpty]), hadEmpty]), guarded), type: term.type };
     }, inner);
   });
+}
+
+/** The group columns among the term's own operands, if it asks whether those are null. */
+export function groupsTestedForNull(term: Expression, group: ColumnRef[]): Expression[] {
+  if (term.kind !== 'call' || (term.operation !== 'is null' && term.operation !== 'coalesce')) return [];
+  return term.operands.filter((operand) => isGroupColumn(operand, group));
+}
+
+function isGroupColumn(term: Expression, group: ColumnRef[]): boolean {
+  return term.kind === 'column' && group.some((ref) => columnKey(String(ref)) === columnKey(term.name));
 }
 
 /** Its columns are the groups' own, with the cells that the first file's sample has, and then the aggregates'. */

@@ -13,7 +13,7 @@ import { holdsWholeDays } from '../by-types.ts';
 import { cutoffRuleOf } from '../cutoff.ts';
 import { picksValue } from './accumulators.ts';
 import { Aggregates, withConstantsOutside } from './aggregates.ts';
-import { groupsAsFile, withNullGroups } from './group-sample.ts';
+import { groupsAsFile, groupsTestedForNull, withNullGroups } from './group-sample.ts';
 import { madeColumn, type TotalColumns, type TotalsPlan } from './plan.ts';
 
 export function planTotals(job: TopNJob): TotalsPlan {
@@ -26,6 +26,12 @@ export function planTotals(job: TopNJob): TotalsPlan {
   const outside = (expression: Expression, field: string): Expression =>
     replaceTerms(withNullGroups(withConstantsOutside(expression), group), (term) => {
       if (term.kind === 'aggregate') return aggregates.columnFor(term, `"${field}"`);
+      // Only the scan can confirm whether a group named NA is null, and a count has it do so.
+      for (const operand of groupsTestedForNull(term, group))
+        aggregates.columnFor(
+          { kind: 'aggregate', name: 'count', operand, isDistinct: false, type: 'number', at: operand.at },
+          `"${field}"`,
+        );
       // An earlier total that is only an aggregate needs no column of its own.
       const earlier = term.kind === 'column' && cut.find(({ name }) => columnKey(name) === columnKey(term.name));
       return earlier && earlier.expression.kind === 'column' ? { ...earlier.expression, at: term.at } : undefined;
