@@ -28,7 +28,7 @@ const LOADED_TOGETHER = {
     'member-paths.ts',
     'p-limit/index.js',
   ],
-  expressions: ['check-expressions.ts', 'expression-code.ts', 'added-vectors.ts', 'where-filter.ts'],
+  expressions: ['check-expressions.ts', 'expression-code.ts', 'row-filter.ts'],
   totals: ['totals/logic.ts', 'named-totals.ts'],
   parquet: ['parquet-format.ts'],
   report: ['report-page.ts'],
