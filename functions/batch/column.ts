@@ -26,6 +26,8 @@ interface Readable {
   readonly storedAs?: StoredType | undefined;
   /** For `binary` and `uuid`: the address of a cell vector of the bytes as they are stored, with no quotes or escapes. */
   storedBytes?(): number;
+  /** What keys are made from in its place, if only some of its cells are typed. */
+  readonly asKey?: Column;
 }
 
 /**

@@ -84,9 +84,10 @@ export class KeyCells {
   }
 
   locate(batch: Batch, column: number | Column): void {
-    this.cells.locate(batch, column);
-    this.#source =
+    const source =
       typeof column !== 'number' ? column : column < batch.indexedColumns ? undefined : batch.column(column);
+    this.#source = source?.asKey ?? source;
+    this.cells.locate(batch, this.#source ?? column);
     this.storedAs = this.#source?.storedAs;
     const stored = this.storedAs ? STORED_FLAGS[this.storedAs] : 0;
     if (this.#comparison === 'exact') this.#setFlags(batch, FLAG_VERBATIM);
