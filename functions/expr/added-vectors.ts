@@ -7,6 +7,7 @@ import { CHARACTER_TRAITS, MARKS, ROW_CAPACITY, STATE_READ } from '../kernel/mem
 import { Region } from '../kernel/region.ts';
 import { type AddedColumn, isFallible, type LookedUp, sourcesOf, valueOperands } from './added-column.ts';
 import { Evaluator } from './evaluator.ts';
+import { PickedCells, picksCells } from './picked-cells.ts';
 import type { Causes, Vector } from './step-runner.ts';
 
 /** Each step may write as much as the batch holds, so with more of them batches are smaller. */
@@ -17,8 +18,9 @@ export class AddedVectors implements AddedCells {
   /** Gives the columns of lookups. */
   lookUp: ((batch: Batch, lookup: LookedUp) => Column) | undefined;
   readonly #kernel: Kernel;
-  /** Made for the first file that has added columns. */
+  /** These two are made for the first file that has added columns. */
   #evaluator!: Evaluator;
+  #picks!: PickedCells;
   #columns: AddedColumn[] = [];
   /** The named columns that can make a row bad. */
   #checked: number[] = [];
@@ -46,6 +48,7 @@ export class AddedVectors implements AddedCells {
       STEPS_IN_FULL_BATCH / columns.filter(({ formula }) => formula && formula.gives !== 'verdicts').length,
     );
     this.#evaluator ??= new Evaluator(this.#kernel);
+    this.#picks ??= new PickedCells(this.#kernel, this.#evaluator);
     this.#evaluator.open(width, columns);
     const mayFail = this.#mayFail;
     for (const [place, column] of columns.entries()) {
@@ -63,6 +66,7 @@ export class AddedVectors implements AddedCells {
     if (!batch.added) return;
     this.#measured.clear();
     this.#evaluator.startBatch();
+    this.#picks.startBatch();
   }
 
   column(batch: Batch, column: number): Column {
@@ -85,7 +89,7 @@ export class AddedVectors implements AddedCells {
       return batch.count - this.#kernel.call.countInState(batch.count, to, STATE_READ);
     };
     const common = {
-      ...this.#renamed(batch, column, readValues),
+      ...this.#passedOn(batch, column, readValues),
       cells,
       ...(typeof text !== 'string' && { markNulls }),
     };
@@ -143,15 +147,18 @@ export class AddedVectors implements AddedCells {
     return vector.address;
   }
 
-  /** A column under a new name has the values and the stored type of the one that it stands for. */
-  #renamed(
+  /** A column under a new name has the values and the stored type of the one that it stands for. A pick has only the type. */
+  #passedOn(
     batch: Batch,
     column: number,
     readValues: NonNullable<Column['readValues']>,
-  ): Pick<Column, 'storedAs' | 'storedBytes'> & { readValues: typeof readValues } {
-    const { operation, operands: [source, other] = [] } = this.#columns[column - this.firstColumn].formula ?? {};
+  ): Pick<Column, 'storedAs' | 'storedBytes' | 'asKey'> & { readValues: typeof readValues } {
+    const added = this.#columns[column - this.firstColumn];
+    if (!picksCells(added)) return { readValues };
+    const [source, other] = added.formula.operands;
     const isOwn = typeof source === 'number' && source >= batch.indexedColumns && source < this.firstColumn;
-    if (operation !== 'case when' || other !== undefined || !isOwn) return { readValues };
+    if (other !== undefined || !isOwn)
+      return { readValues, ...this.#picks.typeOf(batch, column, (work) => this.#aside(column, work)) };
     const { storedAs, storedBytes, readValues: ownValues = readValues } = batch.column(source);
     return { storedAs, storedBytes, readValues: ownValues };
   }

@@ -1,5 +1,5 @@
 /* Groups of Parquet's typed and dictionary columns, which are found without their text. */
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, describe, expect, test } from 'vitest';
 import { memoryBudget } from '../../functions/sort/sort-buffer.ts';
 import { parquetOf, queryParquet } from '../support/parquet.ts';
 import { runOnFiles } from '../support/run-job.ts';
@@ -62,6 +62,51 @@ test('one value is one group in any type, and shows the spelling that came first
     expect((await runOnFiles(files, { ...job, groupBy: 'k' })).result).toBe('k,n,kinds\n24.00,3,1\n1.50,2,1\n7,2,1\n');
     expect((await runOnFiles(files, job)).result).toBe('n,kinds\n7,3\n');
   }
+});
+
+describe('a typed cell keeps its type when it is picked', async () => {
+  const json = ['{"x":5}', '{"x":5.0}', '{"x":50e-1}', '{"x":"5.0"}', '{"y":5.00,"s":"-"}', '{"s":"5.00"}'].join('\n');
+  const lakes = {
+    JSON: { 'in/a': json },
+    Parquet: {
+      'in/a': await parquetOf('SELECT 5 AS x'),
+      'in/b': await parquetOf('SELECT unnest([5, 5])::DECIMAL(9, 3) AS x'),
+      'in/c': await parquetOf("SELECT '5.0' AS x"),
+      'in/d': await parquetOf("SELECT unnest([5, null])::DECIMAL(9, 2) AS y, unnest(['-', '5.00']) AS s"),
+    },
+  };
+  const base = { ...top, missingColumns: 'empty' };
+
+  test.each(
+    Object.keys(lakes).flatMap((lake) => [
+      [lake, 'if(length(_file) > 0, x)', 2],
+      [lake, "nullif(x, 'none')", 2],
+      [lake, 'case when x is null then y else x end', 2],
+      [lake, 'coalesce(x, y, 5)', 2],
+      [lake, "coalesce(x, y, '5.00')", 3],
+      [lake, 'coalesce(x, coalesce(y, s))', 3],
+      [lake, 'coalesce(x, y, trim(s))', 3],
+    ]),
+  )('%s: %s', async (lake, k, kinds) => {
+    const counted = await runOnFiles(lakes[lake], { ...base, totals: { n: `count(distinct ${k})` } });
+    expect(counted.result).toBe(`n\n${kinds}\n`);
+    const grouped = await runOnFiles(lakes[lake], { ...base, derive: { k }, groupBy: 'k', where: "k <> ''" });
+    expect(grouped.result.split('\n').slice(1, -1)).toHaveLength(kinds);
+    expect(grouped.result).toMatch(/^k,count\n5,[345]\n/);
+  });
+
+  test.each(Object.keys(lakes))('%s: and is matched by value, and written as it is', async (lake) => {
+    const job = { job: 'semi-join', input: 'in/', missingColumns: 'empty', keys: 'keys', on: 'k', select: 'k' };
+    const derive = { k: 'coalesce(y, trim(s))' };
+    expect((await runOnFiles({ ...lakes[lake], keys: '5\n' }, { ...job, derive })).result).toBe('k\n5.00\n');
+    expect((await runOnFiles({ ...lakes[lake], keys: '5.00\n' }, { ...job, derive })).result).toBe('k\n5.00\n5.00\n');
+  });
+
+  test('binary cells are not trimmed', async () => {
+    const files = { 'in/a': await parquetOf("SELECT unnest(['a', ' a', null])::BLOB AS x, 'a '::BLOB AS y") };
+    const totals = { n: 'count(distinct coalesce(x, y))', m: "count(distinct coalesce(x, 'none'))" };
+    expect((await runOnFiles(files, { ...top, totals })).result).toBe('n,m\n3,3\n');
+  });
 });
 
 test('NaN is a group of its own, and no value', async () => {
