@@ -252,12 +252,19 @@ export class ExpressionBinder implements Binder {
       const style = writtenStyle(type, this.file.derivedDecimal);
       return { column: this.step(name, given, 'values', { style, ...traits }), label: instant.label, style };
     };
-    const offset = made('offset in zone', [instant, table.add({ text: time.zone })], 'number');
+    const zone = table.add({ text: time.zone });
+    const offset = made('offset in zone', [instant, zone], 'number');
     const local = made('+', [instant, offset], 'date');
     if (operation !== 'date_trunc') return made(operation, [local], 'number').column;
-    const isClock = isClockUnit((operands[0] as Literal).text);
+    const unit = (operands[0] as Literal).text.toLowerCase();
+    const isClock = isClockUnit(unit);
     const start = made(operation, [this.bind(operands[0]).column, local], 'date', { isDay: !isClock });
-    return (isClock ? made('-', [start, offset], 'date', { zone: time.zone }) : start).column;
+    if (!isClock) return start.column;
+    const usual = made('-', [start, offset], 'date', { zone: time.zone });
+    if (unit !== 'hour') return usual.column;
+    const isChanged = this.test('<>', [made('offset in zone', [usual, zone], 'number'), offset]);
+    const changed = made('start of changed hour', [instant, zone], 'date');
+    return made('case when', [isChanged, changed, usual], 'date', { zone: time.zone }).column;
   }
 
   #among(subject: BoundTerm, items: Expression[]): number {

@@ -347,6 +347,8 @@ const table = {
   /** For a result that takes `\xNN` for a byte. */
   'with backslashes spelled': { ...OF_TEXT, example: '', twin: (text: string) => text.replaceAll('\\', '\\x5C') },
   'as condition': { takes: ['text'], gives: 'boolean', example: '', twin: truthOf, kernel: 'READ_TRUTH' },
+  /** For a time whose hour the zone's clocks were changed in. */
+  'start of changed hour': { takes: ['date', 'setting'], gives: 'date', example: '', twin: times.startOfChangedHour },
   /** What takes a time to the zone's clock, in milliseconds. */
   'offset in zone': {
     takes: ['date', 'setting'],

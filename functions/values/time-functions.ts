@@ -7,11 +7,12 @@ import { floorOf, isInCalendar, isoInstant } from './numbers.ts';
 /** The kernel knows a unit by its place here. */
 export const TIME_UNITS = ['second', 'minute', 'hour', 'day', 'week', 'month', 'year'];
 
+const HOUR_MS = 3_600_000;
 const UNIT_MS: Record<string, number | undefined> = {
   millisecond: 1,
   second: 1000,
   minute: 60_000,
-  hour: 3_600_000,
+  hour: HOUR_MS,
   day: DAY_MS,
   week: 7 * DAY_MS,
 };
@@ -67,6 +68,20 @@ const zones = new Map<string, { offsetAt(ms: number): number; days: Map<number, 
 export function zoneOffset(ms: number, zone: string): number {
   const { before, change, after } = zoneDay(Math.floor(ms / DAY_MS), zone);
   return ms < change ? before : after;
+}
+
+/**
+ * When the zone's clocks came to show the time's hour, where they were changed after what would be its start, as on Lord
+ * Howe Island by half an hour. That is the change itself, unless they showed the same hour before it.
+ */
+export function startOfChangedHour(time: Big, zone: string): Big {
+  const ms = floorOf(time).toNumber();
+  const hourAt = (instant: number): number => Math.floor((instant + zoneOffset(instant, zone)) / HOUR_MS) * HOUR_MS;
+  const hour = hourAt(ms);
+  const { before, change } = zoneDay(Math.floor((hour - zoneOffset(ms, zone)) / DAY_MS), zone);
+  const changed =
+    change <= ms && zoneOffset(change, zone) !== before ? change : zoneDay(Math.floor(ms / DAY_MS), zone).change;
+  return new Big(hourAt(changed - 1) === hour ? hour - before : changed);
 }
 
 /** Asking Intl takes microseconds, so each day is worked out once. No zone changes its clocks twice in one. */

@@ -266,3 +266,22 @@ test('two columns are not put in order as text in one file and as numbers in the
   const { error } = await runAtEverySplit(files, { ...JOB, input: 'in/', where: 'a < b' });
   expect(error.message).toMatch(/2\.csv.*both.*cast/);
 });
+
+test.each([
+  ['Australia/Lord_Howe', '2024-10-05T15:29:59Z', '2024-10-06T01:00:00+10:30'],
+  ['Australia/Lord_Howe', '2024-10-05T15:45:00Z', '2024-10-06T02:30:00+11:00'],
+  ['Australia/Lord_Howe', '2024-10-05T16:00:00Z', '2024-10-06T03:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T14:45:00Z', '2024-04-07T01:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T15:15:00Z', '2024-04-07T01:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T15:30:00Z', '2024-04-07T02:00:00+10:30'],
+  ['Pacific/Chatham', '2024-09-28T14:05:00Z', '2024-09-29T03:45:00+13:45'],
+  ['Pacific/Chatham', '2024-04-06T14:05:00Z', '2024-04-07T02:45:00+12:45'],
+  ['Asia/Pyongyang', '2018-05-04T14:45:00Z', '2018-05-04T23:00:00+08:30'],
+  ['Europe/Oslo', '2024-10-27T00:30:00Z', '2024-10-27T02:00:00+02:00'],
+  ['Europe/Oslo', '2024-10-27T01:30:00Z', '2024-10-27T02:00:00+01:00'],
+])('in %s, the hour of %s starts when the clocks came to show it', async (zone, time, start) => {
+  const derive = { hour: `date_trunc('hour', t at time zone '${zone}')` };
+  const files = { 'a.csv': `id,t\n1,${time}\n2,\n3,${time}\n` };
+  const { result } = await runAtEverySplit(files, { ...JOB, derive, select: ['id', 'hour'] });
+  expect(result.trim().split('\n').slice(1).sort()).toEqual([`1,${start}`, '2,', `3,${start}`]);
+});
