@@ -95,6 +95,12 @@ export class KeyMatcher {
     }
     return verdicts.flat();
   }
+
+  /** As `probe`, but for one key's outcome. */
+  probeOutcome(key: string[]): number {
+    this.probe([key]);
+    return this.#kernel.words[(this.#prober as Prober).outcomes / 4];
+  }
 }
 
 /** Makes a batch of texts for a matcher of its own. */
@@ -107,6 +113,10 @@ class Prober {
     this.#kernel = kernel;
     this.#matcher = matcher;
     this.#memory = new Region(kernel);
+  }
+
+  get outcomes(): number {
+    return this.#matcher.outcomes;
   }
 
   judge(keys: string[][], storedAs: StoredType | (StoredType | undefined)[] | undefined): boolean[] {

@@ -2,10 +2,11 @@
 import type { Batch } from '../../batch/batch.ts';
 import type { Column, Dictionary } from '../../batch/column.ts';
 import type { Binding } from '../../binding/binding.ts';
-import { type LookedUp, sourcesOf } from '../../expr/added-column.ts';
+import { columnsBehind, type LookedUp } from '../../expr/added-column.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { LEAST_MATCH } from '../../kernel/key-layout.ts';
 import { CELL_BYTES, MARKS, ROW_CAPACITY } from '../../kernel/memory-map.ts';
+import { cellText } from '../../kernel/strict-text.ts';
 import type { Job } from '../../schema/job.ts';
 import { type LookupFields, lookupsOf } from '../../schema/lookup.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -81,11 +82,7 @@ export class Lookups {
     if (binding === this.#binding) return;
     this.#binding = binding;
     const { added, tests, format } = binding;
-    // The loop also visits what is added to the set on the way.
-    const tested = new Set(tests);
-    for (const column of tested) {
-      if (column >= format.width) for (const source of sourcesOf(added[column - format.width])) tested.add(source);
-    }
+    const tested = columnsBehind(tests, format.width, added);
     const testedTables = new Set([...tested].map((column) => added[column - format.width]?.lookup?.table));
     const keys = new Map(added.flatMap(({ lookup }) => (lookup ? [[lookup.table, lookup.on]] : [])));
     this.#steps = [...keys].map(([table, on]) => ({
@@ -106,6 +103,11 @@ export class Lookups {
   /** Drops the rows that have no match in a required lookup. */
   dropUnmatched(batch: Batch): void {
     for (const table of this.#tables) table.dropUnmatched(batch);
+  }
+
+  /** For a key that lies in no batch. Null if it has no match. */
+  cellFor(key: string[], { table, column }: LookedUp): string | null {
+    return this.#tables[table].cellFor(key, column);
   }
 
   readonly column = (batch: Batch, { table, column }: LookedUp): Column => this.#tables[table].column(batch, column);
@@ -153,6 +155,17 @@ class Lookup {
     const kept = this.#kernel.call.keepOutcomes(batch.count, this.#codes, LEAST_MATCH, this.#loaded.planned.rows);
     batch.tally.dropped += batch.count - kept;
     batch.count = kept;
+  }
+
+  cellFor(key: string[], place: number): string | null {
+    const row = this.#matcher.probeOutcome(key);
+    if (row < LEAST_MATCH) return null;
+    const { offsets, text } = this.#loaded;
+    const { bytes, words } = this.#kernel;
+    const at = offsets / 4 + row * this.#cells.length + place;
+    // The top bit of an offset marks a null.
+    const [start, end] = [words[at], words[at + 1]].map((offset) => text + (offset & 0x7fffffff));
+    return start === end ? '' : cellText(bytes, start, end);
   }
 
   column(batch: Batch, place: number): Column {
