@@ -3,6 +3,7 @@
 import type { Batch, Tally } from '../batch/batch.ts';
 import type { Input } from '../binding/input-reader.ts';
 import type { JobBinder, JobColumns } from '../binding/job-binder.ts';
+import type { LookupTable } from '../binding/lookup-tables.ts';
 import type { Fix, RowsiftError } from '../errors.ts';
 import type { RankThreshold, ScanRequest, Span } from '../input/input-format.ts';
 import type { Sources } from '../input/sources/sources.ts';
@@ -11,6 +12,7 @@ import type { Kernel } from '../kernel/kernel.ts';
 import type { KeyFileUse, PlannedKeys } from '../keys/build-keys.ts';
 import type { KeyPolicy } from '../keys/key-filter.ts';
 import type { KeyMatcher } from '../keys/key-matcher.ts';
+import type { Lookups } from '../keys/lookups/lookups.ts';
 import type { RowEncoder } from '../output/output-format.ts';
 import type { ResultColumns, ResultShape } from '../output/result-shape.ts';
 import type { ResultWriter } from '../output/result-writer.ts';
@@ -30,6 +32,8 @@ export interface MapContext {
   encoder: RowEncoder;
   /** What has just looked the batch's keys up, if the job has keys. */
   matcher?: KeyMatcher;
+  /** The job's lookups, and what binding knows of them. */
+  lookups?: { loaded: Lookups; tables: LookupTable[] } | undefined;
   /** The task's number, and whether it may leave work to a rescan because the input is columnar. */
   task: number;
   mayRescan: boolean;

@@ -6,6 +6,7 @@ import { checkAbsentColumns } from '../binding/absent-columns.ts';
 import { columnUse } from '../binding/binding.ts';
 import { checkKinds } from '../binding/kinds-across-files.ts';
 import { excerptOf, type Failure, toFailure } from '../errors.ts';
+import { columnsBehind } from '../expr/added-column.ts';
 import type { KindNotes } from '../expr/kind-prober.ts';
 import type { RowFilter } from '../expr/row-filter.ts';
 import { waysOutFor } from '../input/format-question.ts';
@@ -16,9 +17,10 @@ import type { ResultShape } from '../output/result-shape.ts';
 import { question } from '../question.ts';
 import type { Where } from '../schema/where.ts';
 import type { Storage } from '../storage/storage.ts';
+import { headerSignsOf } from './joined-headers.ts';
 import type { KeyFile } from './key-file.ts';
 import type { KeyFileContent } from './key-reader.ts';
-import { type LostKey, rejectLostKeys } from './lost-keys.ts';
+import { type LostKey, rejectJoinedHeader, rejectLostKeys } from './lost-keys.ts';
 
 export interface KeyScanOptions {
   mapMemoryMb: number;
@@ -87,14 +89,16 @@ export class KeyFileScanner {
     if (table.added.length > 0) this.#rowFilter ??= new (await import('../expr/row-filter.ts')).RowFilter(this.#kernel);
     const filter = this.#rowFilter;
     filter?.open({ width: format.width, added: table.added, tests, probes: sampled.probes });
+    if (content.missesNoKey) this.#keyCells ??= new CellVector(this.#kernel);
+    const cells = content.missesNoKey ? this.#keyCells : undefined;
+    const headerSigns =
+      cells && headerSignsOf(sampled, [...columnsBehind(content.keyColumns, format.width, table.added)]);
     const consume = (batch: Batch): Promise<void> | void => {
       filter?.attach(batch);
+      if (headerSigns) rejectJoinedHeader(batch, cells, headerSigns);
       if (filter) filter.apply(batch, request.file);
       else batch.reject(batch.doubts);
-      if (content.missesNoKey) {
-        this.#keyCells ??= new CellVector(batch.kernel);
-        rejectLostKeys(batch, this.#keyCells, sampled, content.keyColumns);
-      }
+      if (cells) rejectLostKeys(batch, cells, sampled, content.keyColumns);
       return add(batch);
     };
     let badRow: { line: number; fault: Failure } | undefined;

@@ -1,5 +1,5 @@
 /* The paths of JSON's members, and which names and paths a person would take for the same column. */
-import { columnKey } from './text.ts';
+import { columnKey, looseName } from './text.ts';
 
 export interface Member {
   /** As a job would name it, such as `user.id` or `items[0]`. */
@@ -10,7 +10,6 @@ export interface Member {
 }
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]"]+/g;
-const INDEX = /\[\d+\]/g;
 
 /** Each value inside valid JSON, in order. Unlike `JSON.parse`, it keeps members that are given twice, and every digit. */
 export function listMembers(json: string, root = ''): Member[] {
@@ -36,11 +35,6 @@ export function listMembers(json: string, root = ''): Member[] {
 export function scalarOf(token: string): Omit<Member, 'path'> {
   if (token[0] === '"') return { text: JSON.parse(token) };
   return /^[[{n]/.test(token) ? {} : { text: token, isNumber: !/^[tf]/.test(token) };
-}
-
-/** What `user_id`, `User ID`, `userId`, `user.id` and `user_id[0]` have in common. */
-export function looseName(name: string): string {
-  return columnKey(name.replace(INDEX, '')).replace(/[-_. ]/g, '');
 }
 
 /**

@@ -53,6 +53,11 @@ export function columnKey(name: string): string {
   return (/[^ -~]/.test(trimmed) ? toNfc(trimmed) : trimmed).toLowerCase();
 }
 
+/** What `user_id`, `User ID`, `userId`, `user.id` and `user_id[0]` have in common. */
+export function looseName(name: string): string {
+  return columnKey(name).replace(/\[\d+\]|[-_. ]/g, '');
+}
+
 /** A `%` that starts no escape stays. */
 export function percentDecoded(text: string): string {
   return text.replace(/(%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString());

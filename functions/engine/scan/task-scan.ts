@@ -96,6 +96,7 @@ export class TaskScan {
         kernel,
         shape,
         matcher: keyFilter?.matcher,
+        lookups: setup.lookups && { loaded: setup.lookups, tables: setup.sourceColumns.lookups ?? [] },
         output,
         encoder,
         task,

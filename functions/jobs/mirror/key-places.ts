@@ -2,6 +2,7 @@
 
 import type { SampledFile } from '../../binding/sampled-file.ts';
 import type { NonRow } from '../../input/table-sample.ts';
+import { type HeaderSigns, headerSignsOf } from '../../keys/joined-headers.ts';
 import type { NativeType, SchemaNode } from '../../parquet/schema.ts';
 import { matchColumn, positionOf } from '../../schema/column-refs.ts';
 import { columnsIn, type DerivedColumn } from '../../schema/expression.ts';
@@ -9,8 +10,8 @@ import { asList, type ColumnRef } from '../../schema/fields.ts';
 import { columnInLookup, lookupsOf } from '../../schema/lookup.ts';
 import { keyWidthOf } from '../../schema/matching.ts';
 import type { SemiJoinJob } from '../../schema/semi-join.ts';
-import { depthOfName, looseName } from '../../values/member-paths.ts';
-import { columnKey } from '../../values/text.ts';
+import { depthOfName } from '../../values/member-paths.ts';
+import { columnKey, looseName } from '../../values/text.ts';
 
 /** A column that the job's key is read from. */
 export interface KeySource {
@@ -44,6 +45,7 @@ export interface KeyPlaces {
   collections: { name: string; column: number; endings: string[]; read: string[] }[];
   /** The lines above the rows that the job's names do not vouch for. */
   above: NonRow[];
+  headerSigns: HeaderSigns | undefined;
 }
 
 export function jobKeyOf(job: SemiJoinJob, derived: DerivedColumn[]): JobKey {
@@ -118,7 +120,11 @@ export function findKeyPlaces(key: JobKey, file: SampledFile, saysHeader: boolea
   };
   const above = file.linesAbove().filter((line) => !isVouchedFor(line));
   const collections = format.type === 'parquet' ? findCollections(key, file, sources) : [];
-  return { columns: key.refs.map((ref) => file.column(ref)), sources, lookalikes, collections, above };
+  const headerSigns = headerSignsOf(
+    file,
+    sources.map(({ column }) => column),
+  );
+  return { columns: key.refs.map((ref) => file.column(ref)), sources, lookalikes, collections, above, headerSigns };
 }
 
 function findCollections(key: JobKey, { table }: SampledFile, sources: KeyPlaces['sources']): KeyPlaces['collections'] {

@@ -20,7 +20,8 @@ const ADVICE = 'A mirror must see the key of every row, so mend the file, or lea
 
 export async function mirrorLogic(job: SemiJoinJob): Promise<JobLogic> {
   const erases = isErasure(job);
-  const key = jobKeyOf(job, await derivedColumnsOf(job));
+  const derived = await derivedColumnsOf(job);
+  const key = jobKeyOf(job, derived);
   const rewriter: Rewriter<MirrorFile, MirrorWork, MirrorReceipt> = {
     async listFiles(listing) {
       const files = await listMirrorFiles(listing);
@@ -63,7 +64,7 @@ export async function mirrorLogic(job: SemiJoinJob): Promise<JobLogic> {
       const audited = notes ? [...notes.lookalikes, ...notes.collections] : [];
       return { group: audited.map(({ column }) => column), values: [], output: [], notes };
     },
-    createMapper: (context) => new MirrorMapper(context, job, key),
+    createMapper: (context) => new MirrorMapper(context, job, key, derived),
     // A mirror keeps what it is not shown, and a file with no total ends in a row that may have to be erased.
     seesTotals: true,
     rewriter,

@@ -9,6 +9,7 @@ import type { FileInspector, KeyTest } from '../../input/mirror/mirror-writer.ts
 import { partitionsOf } from '../../input/sources/path-columns.ts';
 import type { NonRow } from '../../input/table-sample.ts';
 import type { KeyMatcher } from '../../keys/key-matcher.ts';
+import type { DerivedColumn } from '../../schema/expression.ts';
 import type { InputType } from '../../schema/format.ts';
 import { isErasure, type SemiJoinJob } from '../../schema/semi-join.ts';
 import type { BufferedFile } from '../../sort/output-buffer.ts';
@@ -34,14 +35,14 @@ export class MirrorMapper implements Mapper {
   #readBefore = 0;
   #allRows = new Uint32Array(0);
 
-  constructor(context: MapContext, job: SemiJoinJob, key: JobKey) {
+  constructor(context: MapContext, job: SemiJoinJob, key: JobKey, derived: DerivedColumn[]) {
     const { kernel, matcher, output } = context;
     this.#context = context;
     this.#partial = output.file;
     this.#key = key;
     if (!matcher || !isErasure(job)) return;
     const rows = new RowAudit(kernel, key, matcher, (doubt) => this.#doubt(doubt));
-    this.#audits = { matcher, rows, texts: new TextAudit(key, matcher, job.format ?? {}) };
+    this.#audits = { matcher, rows, texts: new TextAudit(key, matcher, job.format ?? {}, derived, context.lookups) };
   }
 
   startPiece({ index, file }: Input): void {
@@ -138,7 +139,7 @@ export class MirrorMapper implements Mapper {
       const { name = '', constant } = sources[place];
       return folders[place] || (constant !== '' && !absent?.paths.some((path) => columnKey(path) === columnKey(name)));
     });
-    // A key that is derived from the path alone shows only in the rows that it drops.
+    // A key that is made from the file's name shows only in the rows that it drops.
     if (piece.removed === 0 || sources.some(({ constant }) => constant === undefined)) return;
     const ends = sources.map(({ constant }, place) =>
       constant === '' ? 0 : (folders[place]?.end ?? file.location.length),

@@ -14,8 +14,7 @@ import { question } from '../../question.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
 import { isErasure, type SemiJoinJob } from '../../schema/semi-join.ts';
 import { displayName, type Place } from '../../storage/locations.ts';
-import { looseName } from '../../values/member-paths.ts';
-import { columnKey } from '../../values/text.ts';
+import { columnKey, looseName } from '../../values/text.ts';
 import { isOneCell, type JobKey, spellingGroups } from './key-places.ts';
 import type { Doubt, ScannedFile } from './scan-notes.ts';
 

@@ -3,17 +3,11 @@
 import type { Batch } from '../../batch/batch.ts';
 import { CellVector } from '../../batch/vectors.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
+import { findJoinedHeader, JOINED_HEADER } from '../../keys/joined-headers.ts';
 import type { KeyMatcher } from '../../keys/key-matcher.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
-import {
-  depthOfName,
-  isContainer,
-  listMembers,
-  looseName,
-  type Member,
-  repeatedPath,
-} from '../../values/member-paths.ts';
-import { columnKey } from '../../values/text.ts';
+import { depthOfName, isContainer, listMembers, type Member, repeatedPath } from '../../values/member-paths.ts';
+import { columnKey, looseName } from '../../values/text.ts';
 import { isOneCell, type JobKey, type KeyPlaces } from './key-places.ts';
 import type { Doubt } from './scan-notes.ts';
 import { wordsIn } from './word-keys.ts';
@@ -60,6 +54,7 @@ export class RowAudit {
     for (const lookalike of lookalikes) this.#checkLookalikes(batch, [lookalike]);
     if (this.#key.width > 1 && lookalikes.length > 1) this.#checkLookalikes(batch, lookalikes);
     this.#checkMembers(batch);
+    this.#checkHeaders(batch);
     for (const collection of collections) this.#checkCollection(batch, collection);
   }
 
@@ -102,6 +97,14 @@ export class RowAudit {
     const column = typeof ref === 'number' ? `column ${ref}` : JSON.stringify(ref);
     const problem = `${column} ${isKey ? 'holds' : 'may hold'} a key, and is not read as a key column.`;
     return { problem, line, columns };
+  }
+
+  #checkHeaders(batch: Batch): void {
+    const { headerSigns } = this.places;
+    const found = headerSigns && findJoinedHeader(batch, this.#cells, headerSigns);
+    if (!found) return;
+    const ifByChance = found.mayBeChance ? { header: headerSigns.names.length > 0 } : undefined;
+    this.#doubt({ problem: `this ${JOINED_HEADER}.`, line: batch.lineOf(found.row), ifByChance });
   }
 
   /** Looks the rows up again, with these columns in place of those that they are named like. */

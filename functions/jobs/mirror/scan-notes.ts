@@ -23,8 +23,8 @@ export interface Doubt {
   columns?: ColumnRef[] | undefined;
   /** The settings under which the line is a row. */
   format?: FormatOptions | undefined;
-  /** The settings that say that the line is no row, and only happens to hold a key's text. */
-  ifByChance?: FormatOptions;
+  /** The settings that say what the line is, where it may hold a key's text or look like a header by chance. */
+  ifByChance?: FormatOptions | undefined;
 }
 
 /** What adds up over the pieces of a file. */

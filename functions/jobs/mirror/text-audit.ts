@@ -4,12 +4,17 @@ import type { Binding } from '../../binding/binding.ts';
 import { partitionsOf } from '../../input/sources/path-columns.ts';
 import type { NonRow } from '../../input/table-sample.ts';
 import type { KeyMatcher } from '../../keys/key-matcher.ts';
+import type { Lookups } from '../../keys/lookups/lookups.ts';
 import { positionOf } from '../../schema/column-refs.ts';
+import type { DerivedColumn } from '../../schema/expression.ts';
+import type { ColumnRef } from '../../schema/fields.ts';
 import type { FormatOptions } from '../../schema/format.ts';
-import { depthOfName, looseName } from '../../values/member-paths.ts';
+import { depthOfName } from '../../values/member-paths.ts';
+import { looseName } from '../../values/text.ts';
+import type { MapContext } from '../job-logic.ts';
 import { isOneCell, type JobKey, type KeyPlaces } from './key-places.ts';
 import type { Doubt } from './scan-notes.ts';
-import { type KeyMaker, keyMakersOf, keysFromWords, wordsIn } from './word-keys.ts';
+import { bindKeyAlone, type KeyMaker, keyMakersOf, keysFromWords, wordsIn } from './word-keys.ts';
 
 /** Any text may have these, such as a page's number or a year, while some user has the same for an id. */
 const SHORT_NUMBER = /^[-+]?\d{1,5}(?:\.\d+)?$/;
@@ -25,20 +30,37 @@ export class TextAudit {
   readonly #key: JobKey;
   readonly #matcher: KeyMatcher;
   readonly #options: FormatOptions;
-  /** Of the file at hand. A key that is one cell needs no makers. */
+  readonly #lookups: Lookups | undefined;
+  /** For folders, and files with no records. A key that is one cell needs no makers. */
+  readonly #makersAlone: KeyMaker[];
+  /** Of the file at hand. */
   #sources: KeyPlaces['sources'] = [];
   #makers: KeyMaker[] = [];
 
-  constructor(key: JobKey, matcher: KeyMatcher, options: FormatOptions) {
+  constructor(
+    key: JobKey,
+    matcher: KeyMatcher,
+    options: FormatOptions,
+    derived: DerivedColumn[],
+    lookups: MapContext['lookups'],
+  ) {
     this.#key = key;
     this.#matcher = matcher;
     this.#options = options;
+    this.#lookups = lookups?.loaded;
+    this.#makersAlone = isOneCell(key)
+      ? []
+      : keyMakersOf(key, bindKeyAlone(key, options, { derived, lookups: lookups?.tables }), this.#lookups);
   }
 
   /** Says which file comes next. One with no records has no binding. */
   open(binding: Binding | undefined): void {
-    this.#sources = (binding?.notes as KeyPlaces | undefined)?.sources ?? [];
-    this.#makers = isOneCell(this.#key) ? [] : keyMakersOf(this.#key, binding);
+    const places = binding?.notes as KeyPlaces;
+    this.#sources = binding ? places.sources : [];
+    this.#makers =
+      binding && !isOneCell(this.#key)
+        ? keyMakersOf(this.#key, { width: binding.format.width, added: binding.added, places }, this.#lookups)
+        : this.#makersAlone;
   }
 
   /** A line that is no row stays in the mirror. */
@@ -52,11 +74,11 @@ export class TextAudit {
         const { column, constant } = sources[this.#key.sources.findIndex((source) => source.part === part)] ?? {};
         return constant === undefined ? (row[column] ?? '') : width > 1 ? constant : '';
       });
-      const made = this.#makers.map(({ columns, keyOf }) => keyOf(columns.map((column) => row[column] ?? '')));
-      return [
-        ...(width === 1 ? inKeyColumns.map((cell) => [cell]) : [inKeyColumns]),
-        ...made.filter((key) => key.some(isTelling)),
-      ];
+      const made = this.#makers.flatMap(({ columns, keyOf, isLookedUp }) => {
+        const key = keyOf(columns.map((column) => row[column] ?? ''));
+        return isLookedUp || key.some(isTelling) ? [key] : [];
+      });
+      return [...(width === 1 ? inKeyColumns.map((cell) => [cell]) : [inKeyColumns]), ...made];
     });
     const canBeRow = kind === 'header' && refs.every((ref) => positionOf(ref) !== undefined);
     if (this.#hasKey(asRows)) return { problem, line, format: canBeRow ? { header: false } : undefined };
@@ -75,18 +97,22 @@ export class TextAudit {
     return { problem, line, ifByChance: saying[kind] };
   }
 
-  /** The folder above the file whose `name=value` is a key, with its name. */
+  /** The folder above the file whose `name=value` is a key or makes one, with its name. */
   findKeyFolder(location: string): { folder: string; name: string } | undefined {
-    const { width, sources } = this.#key;
     const partitions = [...partitionsOf(location).values()];
-    const found = sources.map(({ ref, isOperand }) =>
-      isOperand ? [] : partitions.filter(({ name }) => depthOfName(name, String(ref)) === 0),
-    );
-    const isWholeKey = found.length === width && found.every(({ length }) => length > 0);
-    const keys = width === 1 ? found.flat().map((one) => [one]) : isWholeKey ? [found.map(([first]) => first)] : [];
-    const verdicts = this.#matcher.probe(keys.map((key) => key.map(({ cell }) => cell)));
-    const key = keys.find((_, place) => verdicts[place]);
-    return key && { folder: location.slice(0, Math.max(...key.map(({ end }) => end))), name: key[0].name };
+    const namedLike = (ref: ColumnRef): typeof partitions =>
+      partitions.filter(({ name }) => depthOfName(name, String(ref)) === 0);
+    const { width, refs } = this.#key;
+    const candidates = [
+      ...(width === 1 ? refs.flatMap(namedLike) : []).map((folder) => ({ folders: [folder], key: [folder.cell] })),
+      ...this.#makersAlone.flatMap(({ names, keyOf }) => {
+        const found = names.map((name) => namedLike(name).at(0));
+        const folders = found.filter((folder) => folder !== undefined);
+        return folders.length > 0 ? { folders, key: keyOf(found.map((folder) => folder?.cell ?? '')) } : [];
+      }),
+    ];
+    const { folders } = candidates.find(({ key }) => this.#hasKey([key])) ?? {};
+    return folders && { folder: location.slice(0, Math.max(...folders.map(({ end }) => end))), name: folders[0].name };
   }
 
   /** The places of the texts that hold a key. A short number or a plain word counts only in one that names a key column. */

@@ -182,6 +182,80 @@ test('a first row that only looks like a header is a question if it holds a key'
   expect((await fixed()).texts).toEqual({ 'a.csv': 'u2,5\nu3,7\n' });
 });
 
+describe.each([undefined, 13])('a joined-on header with other names, at splitBytes %s', (splitBytes) => {
+  test.each([
+    ['that has the key elsewhere', `user_id,name\nal,Al\nfull name,user_id\nBo,${KEY}\n`],
+    ['that shares one name', `user_id,page,v\nal,/a,1\nurl,customer,v\n/b,${KEY},2\n`],
+    ['that shares none', `user_id,page\nu-000001,/a\nurl,customer\n/b,${KEY}\n`],
+    ['with an id', `user_id,name\nu-000001,Al\n"Customer","uid"\nBo,${KEY}\n`],
+    ['with a byte order mark', `user_id,page\nu-000001,/a\n\ufeffurl,customer\n/b,${KEY}\n`],
+  ])('%s is a question', async (_, text) => {
+    const asked = await erase({ 'a.csv': PLAIN, 'b.csv': text }, { splitBytes });
+    expect(asked.error?.message).toContain('b.csv, line 3: this looks like the header of a joined-on file');
+    expect(Object.keys((await asked.fixed()).texts)).toEqual(['a.csv']);
+  });
+
+  test.each([
+    ['the key in its place', 'user_id,page\nu-000001,/a\nuserId,url\nal,/b\n'],
+    ['a row with a word for a number', 'user_id,score\nal,1\ncy,absent\n'],
+    ['a row with a word for a key', 'user_id,state\nu-000001,active\nguest,paid\n'],
+    ["a row with a column's name", 'user_id,role\nal,admin\ncy,role\n'],
+    ["a row with the key's name", 'user_id,field\nu-000001,name\nu-000002,user_id\n'],
+  ])('%s is none', async (_, text) => {
+    expect((await erase({ 'a.csv': PLAIN, 'b.csv': text }, { splitBytes })).texts['b.csv']).toBe(text);
+  });
+
+  test('a row that only looks like one is settled by format.header', async () => {
+    const text = 'user_id,page\nu-000001,/a\nguest,home\n';
+    const asked = await erase({ 'a.csv': text }, { splitBytes });
+    expect((await asked.fixed(asked.error.fixes.length - 1)).texts['a.csv']).toBe(text);
+  });
+
+  test('in a key file is a question too', async () => {
+    const { error } = await erase({ 'a.csv': PLAIN }, { splitBytes }, `user_id,day\nu-000001,1\nwhen,uid\n2,${KEY}\n`);
+    expect(error?.message).toContain('gone.txt, line 3: this row looks like the header of a joined-on file');
+  });
+});
+
+describe('a key that is looked up or derived', () => {
+  const beside = { 'gone.txt': '42\n', 'users.csv': 'email,id\nann@x.org,42\nbo@x.org,43\n' };
+  const job = { lookup: { user: { file: 'users.csv', on: 'email' } }, on: 'user.id' };
+  const rows = 'email,v\nann@x.org,1\nbo@x.org,2\n';
+
+  test.each([
+    ['a title', `Export for WHO\n\n${rows}`],
+    ['a comment', `# by WHO\n${rows}`],
+    ['a row that is commented out', `#WHO,3\n${rows}`],
+    ['a file of nothing but comments', '# nothing for WHO\n'],
+  ])('is found in %s', async (_, text) => {
+    const withTitle = (who: string) =>
+      mirrorOf({ 'a.csv': rows, 'b.csv': text.replaceAll('WHO', who) }, { ...job, format: { comment: true } }, beside);
+    for (const who of ['ann@x.org', 'Ann@x.org'])
+      expect((await withTitle(who)).error?.message).toContain('b.csv, line 1: this line holds a key');
+    expect((await withTitle('bo@x.org')).texts['a.csv']).toBe('email,v\nbo@x.org,2\n');
+  });
+
+  test("is found in Parquet's metadata", async () => {
+    const parquet = await parquetOf("SELECT 'bo@x.org' AS email", "KV_METADATA {owner: 'ann@x.org'}");
+    expect((await mirrorOf({ 'a.parquet': parquet }, job, beside)).bytes['a.parquet'].includes('ann@x.org')).toBe(
+      false,
+    );
+  });
+
+  test.each([
+    ['that has no rows', { 'email=ann@x.org/a.csv': 'email,v\n' }],
+    ['whose rows have the column', { 'email=ann@x.org/a.csv': 'email,v\nann@x.org,1\n' }],
+    ['of JSON', { 'email=ann@x.org/a.json': '{"v":1}\n' }],
+  ])('is found in the name of a folder %s', async (_, folder) => {
+    const lake = { ...folder, 'email=bo@x.org/a.json': '{"v":2}\n' };
+    const derived = { derive: { name: "split_part(email, '@', 1)" }, on: 'name' };
+    for (const { texts, actions } of [await mirrorOf(lake, job, beside), await mirrorOf(lake, derived, 'ann\n')]) {
+      expect(Object.keys(texts)).toEqual(['email=bo@x.org/a.json']);
+      expect(actions[Object.keys(folder)[0]]).toBe('to delete');
+    }
+  });
+});
+
 test("a title's numbers are no question, and a cell of it that may be chance is settled by skipLines", async () => {
   const table = 'user_id,v,w\n8,1,1\n';
   expect((await erase({ 'a.csv': `Page 7 of 9\n${table}` }, {}, '7\n')).error).toBeUndefined();

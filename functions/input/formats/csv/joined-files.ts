@@ -1,6 +1,6 @@
 /* Where files were joined end to end, what stands above the first one's rows comes again among them. */
 import { KIB } from '../../../limits.ts';
-import { columnKey } from '../../../values/text.ts';
+import { columnKey, looseName } from '../../../values/text.ts';
 import { kindOf } from '../../../values/values.ts';
 import type { Dialect, TableFormat } from './format.ts';
 import type { RecordReader } from './record-reader.ts';
@@ -60,9 +60,8 @@ export function findRepeat(record: RecordReader, format: TableFormat): Repeat | 
   }
   if (repeatsHeader(texts, format)) return 'header';
   // A joined-on file may also spell its names otherwise, as `userId` for `user_id`.
-  const looseName = (cell: string): string => columnKey(cell).replace(/[-_ ]/g, '');
   const [keys, names] = [texts, top.names ?? []].map((cells) => cells.slice(0, width).map(looseName));
   const hasSameNames = keys.filter(Boolean).length > 1 && keys.toSorted().join('\n') === names.toSorted().join('\n');
-  if (hasSameNames && keys.some((key, column) => key !== names[column])) return 'other-order';
+  if (hasSameNames) return keys.every((key, column) => key === names[column]) ? 'header' : 'other-order';
   return top.titles.includes(line) ? 'title' : undefined;
 }

@@ -16,6 +16,7 @@ describe('joined files', () => {
   test.each([
     ['a header', 'k,v\na,1\nk,v\nb,2\n', 1],
     ['a header spelled otherwise', 'k,v\r\na,1\r\n\ufeff"K", "v"\r\nb,2\r\nk,v', 2],
+    ['a header with other joiners', 'k,user_id,v\na,x,1\nk,userId,v\nb,y,2\n', 1],
     ['a header among stray quotes', 'k,w,v\na,5",1\nk,w,v\nb,6",2\nk,w,v\n', 2],
     ['titles that start with #', '# "one\n#Fields: k v\na\t1\n\ufeff# "one\n#Fields: k v\nb\t2\n', 2],
     ['a header that starts with #', '##x\n#w,k,v\n1,a,1\n##x\n#w,k,v\n2,b,2\n', 2],
