@@ -84,7 +84,8 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
 async function warningsOfNearMisses({ job, keys, rewrite }: RunPlan, proven: TaskAttempt[]): Promise<string[]> {
   if (!keys || proven.every(({ nearMisses }) => !nearMisses?.rows)) return [];
   const { joinNearMisses, judgeNearMisses } = await import('../keys/near-misses.ts');
-  const side = { file: keys.summary.file, match: job.match, ignoreCase: job.ignoreCase };
+  const countsAllCoarse = 'coarse' in keys.set && keys.set.coarse.includes(null);
+  const side = { file: keys.summary.file, match: job.match, ignoreCase: job.ignoreCase, countsAllCoarse };
   return judgeNearMisses(joinNearMisses(proven), side, rewrite !== undefined);
 }
 

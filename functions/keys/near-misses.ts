@@ -31,6 +31,8 @@ export interface KeySide extends Matching {
   file: string;
   /** Absent for the job's own `keys`. */
   lookup?: string;
+  /** Set if the input's coarse floats were too many to compare with the keys, so that each counts. */
+  countsAllCoarse?: boolean;
 }
 
 export const SHOWN_LENGTH = 80;
@@ -68,7 +70,16 @@ export function judgeNearMisses(found: NearMisses, side: KeySide, isErasure: boo
   return [nearMissWarning(found, side)];
 }
 
-function nearMissWarning({ rows, causes, first }: NearMisses, side: KeySide): string {
+/** What is known where the count is only a bound. It shows no key. */
+function uncomparedFloats({ rows, causes, first }: NearMisses, side: KeySide): string | undefined {
+  if (!side.countsAllCoarse || !(causes & COARSE_FLOAT)) return undefined;
+  const { file, line } = first as NearMiss;
+  const problem = `Up to ${countOf(rows, 'row')}, from ${file}, line ${line} on, may match a key in ${side.file} but for ${namesOf(causes, 'or')}.`;
+  return `${problem} The keys do not fit in memory, and the floats are too many to compare with them, so every such row is counted.`;
+}
+
+function nearMissWarning(found: NearMisses, side: KeySide): string {
+  const { rows, causes, first } = found;
   const { file, line, cells, key } = first as NearMiss;
   const sides = `the input has ${show(cells)}${key ? ` where ${side.file} has ${show(key)}` : ''}`;
   const extent = `That is in ${file}, line ${line}, and ${countOf(rows, 'row')} in all nearly ${rows === 1 ? 'matches' : 'match'}.`;
@@ -81,11 +92,12 @@ function nearMissWarning({ rows, causes, first }: NearMisses, side: KeySide): st
   ];
   const subject = side.lookup === undefined ? 'Some keys' : `Some keys of the lookup "${side.lookup}"`;
   const problem = `${subject} would match but for ${differencesOf(first as NearMiss)}: ${sides}.`;
-  return [problem, extent, ...advice.filter(Boolean)].join(' ');
+  return [uncomparedFloats(found, side) ?? `${problem} ${extent}`, ...advice.filter(Boolean)].join(' ');
 }
 
 /** It shows no key, since the record of an erasure must hold none. */
-function nearMissQuestion({ rows, causes, first }: NearMisses, side: KeySide): RowsiftError {
+function nearMissQuestion(found: NearMisses, side: KeySide): RowsiftError {
+  const { rows, causes, first } = found;
   const { file, line } = first as NearMiss;
   const others = rows > 1 ? `, as would ${countOf(rows - 1, 'later row')}` : '';
   const problem = `${file}, line ${line}: this row would match a key in ${side.file} but for ${namesOf(causes, 'or')}${others}.`;
@@ -102,7 +114,7 @@ function nearMissQuestion({ rows, causes, first }: NearMisses, side: KeySide): R
   ];
   const keeps = side.match === undefined && 'With "match": "text", such rows do not match.';
   return question(
-    [problem, ...advice, keeps].filter(Boolean).join(' '),
+    [uncomparedFloats(found, side) ?? problem, ...advice, keeps].filter(Boolean).join(' '),
     fixes.map((fix) => (side.lookup === undefined ? fix : { lookup: { [side.lookup]: fix } })),
   );
 }

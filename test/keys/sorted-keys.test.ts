@@ -232,9 +232,13 @@ describe('near misses that no hash finds', () => {
     expect(await nearMisses(ids, floats)).toBe(2);
   });
 
-  test('past the number of them that can be looked for, each counts', async () => {
+  test('past the number of them that can be looked for, each counts, and the count is given as a bound', async () => {
     const files = { 'a.csv': `k\n${lines(MOST_MET_RANGES + 1, (id) => `9.${10_000 + id}E+12`)}`, 'k.csv': ids };
-    expect((await runOnFiles(files, JOB, TINY)).summary.keyFile.nearMisses).toBe(MOST_MET_RANGES + 1);
+    const { summary } = await runOnFiles(files, JOB, TINY);
+    expect(summary.keyFile.nearMisses).toBe(MOST_MET_RANGES + 1);
+    const { error } = await runOnFiles(files, { ...JOB, mode: 'anti', layout: 'mirror' }, TINY);
+    for (const message of [summary.warnings[0], error.message])
+      expect(message).toMatch(/^Up to 10,001 rows.* may match.*too many to compare/);
   });
 
   test("a UUID's text beside its bytes", async () => {
