@@ -1,6 +1,7 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { RowsiftError } from '../../errors.ts';
 import { KIB, SAMPLE_BYTES } from '../../limits.ts';
+import { question } from '../../question.ts';
 import type { ByteReader } from '../../storage/storage.ts';
 import { type FormatPatch, formatQuestion } from '../format-question.ts';
 import { type FormatRequest, formatField } from '../format-request.ts';
@@ -18,6 +19,11 @@ const CHUNK_BYTES = 256 * KIB;
 export function encodingOf({ options }: FormatRequest): string {
   const { encoding = UTF_8 } = options;
   return /^utf[-_ ]?8(?:[-_]?(?:sig|bom))?$/i.test(encoding) ? UTF_8 : encoding;
+}
+
+/** Text in these is never also valid UTF-8, once it has anything but ASCII. */
+export function isWestern(encoding: string): boolean {
+  return /^(?:(?:windows|win|cp)?[-_ ]?1252|(?:latin|l)[-_ ]?[19]|iso[-_ ]?8859[-_ ]?15?)$/i.test(encoding);
 }
 
 /** The file's sample and the rest of it, decoded where the job gives another encoding. */
@@ -53,7 +59,12 @@ export async function decode(source: ByteReader, encoding: string, request: Form
   };
   async function* chunks(): AsyncGenerator<Buffer> {
     let isFirst = true;
+    let mayBeUtf8 = isWestern(encoding);
     for await (const chunk of toChunks(source, CHUNK_BYTES)) {
+      if (mayBeUtf8 && !isAscii(chunk)) {
+        refuseLateUtf8(chunk, encoding, request);
+        mayBeUtf8 = false;
+      }
       for (const spelling of spellings) realOnesLeft += countOf(spelling, chunk, 2);
       const text = decoder.write(chunk);
       if (isFirst && spellings.length > 0) checkByteOrder(text, encoding, request);
@@ -63,6 +74,14 @@ export async function decode(source: ByteReader, encoding: string, request: Form
     yield toUtf8(decoder.end());
   }
   return fromChunks(chunks(), () => source.close());
+}
+
+/** A file whose sample shows UTF-8 is read as that. One that starts in ASCII would be garbled from here on. */
+function refuseLateUtf8(chunk: Buffer, encoding: string, { file, leavingOut }: FormatRequest): void {
+  const text = withoutLastCharacter(chunk);
+  if (isAscii(text) || !isUtf8(text)) return;
+  const problem = `${file} looks like UTF-8 past its first lines, and not like ${encoding}. Read it in a job of its own.`;
+  throw question(problem, leavingOut?.([file]) ?? []);
 }
 
 /** UTF-16 in the wrong byte order is still text, but its BOM becomes U+FFFE, and its line ends U+0A00. */
@@ -106,7 +125,7 @@ function isWideText(bytes: Buffer): boolean {
 }
 
 /** A sample may end in the middle of a character. */
-function withoutLastCharacter(bytes: Buffer): Buffer {
+export function withoutLastCharacter(bytes: Buffer): Buffer {
   let end = bytes.length - 1;
   while (end > bytes.length - 4 && (bytes[end] & 0xc0) === 0x80) end--;
   return bytes.subarray(0, end);
