@@ -80,6 +80,7 @@ export class InputReader<Logic extends JobBinder = JobBinder> {
       folderColumns: folderColumnsAmong(source.path),
       mayLack: job.missingColumns === 'empty' || Boolean(logic.mayLackColumns || source.isPartlyInPaths),
       wantsLookalikes: logic.missesNoKey,
+      hasOthers: source.areSeveral,
       mayDifferInType: !writesWholeRows(job, logic),
       joined: joined && withoutPathColumns(joined, source.path),
       takesAll,

@@ -2,6 +2,7 @@ import { checkAbsentColumns, checkUnrelatedFiles, warnOfColumns } from '../bindi
 import { checkKinds } from '../binding/kinds-across-files.ts';
 import { checkStyles } from '../binding/styles-across-files.ts';
 import { type Fix, fromFailure } from '../errors.ts';
+import { checkRowOptions } from '../input/file-options.ts';
 import { faultAt } from '../input/input-format.ts';
 import { fixesLeavingOut } from '../input/sources/file-fields.ts';
 import { requireClaim } from '../output/claim.ts';
@@ -109,6 +110,10 @@ function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAtte
   const leavingOut = (files: string[]): Fix[] => fixesLeavingOut(job, sourceColumns?.origin, files);
   const columns = proven.map((attempt) => attempt.columns);
   if (first) checkAbsentColumns(first.format, columns);
+  checkRowOptions(
+    job.format ?? {},
+    columns.flatMap(({ types }) => types),
+  );
   // A job that writes its files again judges for itself a file that lacks its columns.
   if (!rewrite) checkUnrelatedFiles(columns, leavingOut);
   checkStyles(

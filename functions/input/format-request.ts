@@ -38,6 +38,8 @@ export interface FormatRequest {
   like?: FileFormat;
   /** The run's first file that holds a record. Absent while Plan is looking for it. */
   first?: TypedFile;
+  /** Whether it is one of several inputs. */
+  hasOthers?: boolean;
   /** Whether the file may be of another type than the first. */
   mayDifferInType?: boolean;
   /** Set only for the key file: the names of the input's key columns, if it has names. */

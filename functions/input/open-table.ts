@@ -12,6 +12,7 @@ import { readJson } from '../storage/reading.ts';
 import type { ByteReader, PinnedFile, Storage } from '../storage/storage.ts';
 import { columnKey } from '../values/text.ts';
 import { type Sample, type UnpackedFile, unpack } from './codecs/unpack.ts';
+import { withOwnEncoding, withoutRowOptions } from './file-options.ts';
 import { type FormatRequest, formatField, leavingOutEither, type TypedFile } from './format-request.ts';
 import { describeType, findInputType, loadInputFormat } from './formats/list.ts';
 import type { InspectedFile } from './input-format.ts';
@@ -35,7 +36,10 @@ export async function openTable(
 export async function inspectTable(file: UnpackedFile, given: FormatRequest): Promise<OpenTable | undefined> {
   let inspected: InspectedFile | undefined;
   try {
-    const request = mayBeResult(file.stored) ? await withResultFormat(file, given) : given;
+    const request = withOwnEncoding(
+      mayBeResult(file.stored) ? await withResultFormat(file, given) : given,
+      file.sample,
+    );
     const type = findInputType(file.sample.bytes, request);
     const { first } = request;
     const differs = first !== undefined && first.type !== type;
@@ -105,10 +109,11 @@ function withNamesForPositions(request: FormatRequest): FormatRequest {
   return { ...request, columns: request.columns.map((ref) => (positionOf(ref) && nameAt(ref)) || ref) };
 }
 
-/** JSON and Parquet read only the columns that they are asked for, so they must hear of those that a file may have. */
-function requestForType(type: InputType, request: FormatRequest): FormatRequest {
-  if (type === 'csv') return forHeaderSearch(request);
+function requestForType(type: InputType, given: FormatRequest): FormatRequest {
+  if (type === 'csv') return forHeaderSearch(given);
+  const request = withoutRowOptions(given);
   const { columns, folderColumns = [] } = request;
+  // These read only the columns that they are asked for, so they must hear of any that the file may have.
   const isAskedForMore = folderColumns.length > 0 && (type === 'json' || type === 'parquet');
   return isAskedForMore ? { ...request, columns: [...columns, ...folderColumns] } : request;
 }

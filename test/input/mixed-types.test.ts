@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { mergePatch } from '../support/follow-fixes.ts';
+import { mirrorOf } from '../support/mirror.ts';
 import { parquetOf, queryParquet } from '../support/parquet.ts';
 import { runOnFiles } from '../support/run-job.ts';
 
@@ -61,4 +64,41 @@ test('a result with types takes strings from text, from folders, and for a colum
   const { storage } = await runOnFiles(files, { ...job, outputFormat: 'parquet' });
   const { content } = await storage.get('/out/result.parquet');
   expect((await queryParquet({ a: content }, 'select g from $a')).flat()).toEqual(rows.map(({ g }) => g));
+});
+
+describe('a fix for one file leaves the others readable', () => {
+  const job = { job: 'top-n', input: 't', by: 'v', select: 'g' };
+  const firstFix = async (files, asked) => mergePatch(asked, (await runOnFiles(files, asked)).error.fixes[0]);
+  const inBothOrders = (one, other) => [
+    { 't/a': one, 't/b': other },
+    { 't/a': other, 't/b': one },
+  ];
+
+  test.each(['windows-1252', 'utf-16'])('%s', async (encoding) => {
+    const encoded = iconv.encode('g,v\né,1\nx,0\n', encoding);
+    for (const utf8 of ['g,v\nü,2\n', '\ufeffg,v\nü,2\n', '{"g":"ü","v":2}\n']) {
+      for (const files of inBothOrders(encoded, utf8))
+        expect((await runOnFiles(files, await firstFix(files, job))).result).toBe('g\nü\né\nx\n');
+    }
+    const lake = { 'a.csv': encoded, 'b.json': '{"g":"é"}\n{"g":"ü"}\n' };
+    const { bytes } = await mirrorOf(lake, { on: 'g', format: { encoding } }, 'é\n');
+    expect([iconv.decode(bytes['a.csv'], encoding), `${bytes['b.json']}`]).toEqual(['g,v\nx,0\n', '{"g":"ü"}\n']);
+  });
+
+  test('UTF-8 that shows only past the sample is a question', async () => {
+    const files = { 't/a': iconv.encode('g,v\né,1\n', 'windows-1252'), 't/b': `g,v\n${'x,0\n'.repeat(300_000)}ü,2\n` };
+    const { error } = await runOnFiles(files, await firstFix(files, job));
+    expect([error?.message, error?.fixes]).toEqual([
+      expect.stringContaining('t/b looks like UTF-8'),
+      [{ exclude: ['/b'] }],
+    ]);
+  });
+
+  test('skipLines and totalsRow', async () => {
+    const format = { skipLines: 1, totalsRow: true };
+    for (const files of inBothOrders('x,y\ng,v\nx,1\ny,2\nall,3\n', contents.json))
+      expect((await runOnFiles(files, { ...job, format })).result).toBe('g\nx\ny\nx\n');
+    const { error } = await runOnFiles({ 't/a': contents.json, 't/b': contents.json }, { ...job, format });
+    expect(error.fixes[0]).toEqual({ format: { skipLines: null } });
+  });
 });

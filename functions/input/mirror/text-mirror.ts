@@ -7,6 +7,7 @@ import type { ByteReader } from '../../storage/storage.ts';
 import { type Compression, prepend } from '../codecs/byte-readers.ts';
 import { encodingOf, UTF_8 } from '../codecs/encodings.ts';
 import { unpack } from '../codecs/unpack.ts';
+import { withOwnEncoding } from '../file-options.ts';
 import { type Chunks, type MirrorRequest, type MirrorWriter, pack } from './mirror-writer.ts';
 
 const CHUNK_BYTES = 256 * KIB;
@@ -29,9 +30,8 @@ export function createTextMirror(createKept = (): KeptText => new KeptText()): M
   return {
     joinsCuts: true,
     async write(mirror, target) {
-      const { source, compression } = await openText(mirror);
+      const { source, compression, isUtf8 } = await openText(mirror);
       try {
-        const isUtf8 = encodingOf(mirror.request) === UTF_8;
         const dropped = isUtf8 ? mirror.dropped : (await import('./encoded-ranges.ts')).inStoredEncoding(mirror);
         const kept = withoutRanges(source, mirror.range?.[0] ?? 0, dropped, createKept());
         for await (const chunk of pack(kept, compression)) await target.flush(chunk);
@@ -47,10 +47,12 @@ async function openText({
   file,
   request,
   range,
-}: MirrorRequest): Promise<{ source: ByteReader; compression: Compression[] }> {
-  if (range) return { source: storage.open(file, ...range), compression: [] };
+}: MirrorRequest): Promise<{ source: ByteReader; compression: Compression[]; isUtf8: boolean }> {
+  // Only plain UTF-8 is cut.
+  if (range) return { source: storage.open(file, ...range), compression: [], isUtf8: true };
   const { sample, rest, compression } = await unpack(storage, file, request.file);
-  return { source: prepend(sample.bytes, rest), compression };
+  const isUtf8 = encodingOf(withOwnEncoding(request, sample)) === UTF_8;
+  return { source: prepend(sample.bytes, rest), compression, isUtf8 };
 }
 
 /** `offset` is where in the file `source` starts. */
