@@ -20,7 +20,7 @@ import type { FileExpressions } from './file-expressions.ts';
 import { expressionCode } from './load-expressions.ts';
 import { type LookupTable, refuseShadowing, styleOfLookedUp } from './lookup-tables.ts';
 import { AbsentColumn, askAboutOtherColumns, askIfOnlySomeHaveIt, placesOf } from './other-columns.ts';
-import { findValueStyle } from './value-style.ts';
+import { findValueStyle, StyleInDoubt } from './value-style.ts';
 import { WidenedSample } from './widened-sample.ts';
 
 /** The file whose columns the result has. */
@@ -226,7 +226,12 @@ export class SampledFile implements Host {
     if (picked) return picked;
     const key = `${type} ${name}`;
     const sample = this.table.sampleFor(column);
-    this.styles[key] ??= findValueStyle(sample, column, type, this.request, this.#first.styles?.[key]);
+    try {
+      this.styles[key] ??= findValueStyle(sample, column, type, this.request, this.#first.styles?.[key]);
+    } catch (error) {
+      if (error instanceof StyleInDoubt) error.doubt.column = name;
+      throw error;
+    }
     return this.styles[key];
   }
 

@@ -3,6 +3,7 @@ import type { Batch } from '../batch/batch.ts';
 import type { Fix, RowsiftError } from '../errors.ts';
 import { MOST_PATHS_IN_FIX } from '../input/sources/file-fields.ts';
 import { question } from '../question.ts';
+import type { FormatOptions } from '../schema/format.ts';
 import type { ValueStyle } from '../values/styles.ts';
 
 /** For each column and each of its traits, the first files that have it: at most one more than a fix may name. */
@@ -13,6 +14,8 @@ const SHOWS = 'shows ';
 const ASSUMES_POINT = 'assumes a decimal point';
 const BORROWS = "borrows the first file's style";
 
+const BEARS_OUT = { number: 'bears out decimal', date: 'bears out dateOrder' };
+
 const RIVALS = [
   { one: '.', other: ',', what: 'decimal marks', values: 'numbers such as 1.234' },
   { one: 'dmy', other: 'mdy', what: 'orders of day and month', values: 'dates such as 01/02/2024' },
@@ -21,7 +24,20 @@ const RIVALS = [
 export function noteStyles(notes: StyleNotes, styles: Record<string, ValueStyle>, file: string): void {
   for (const [column, style] of Object.entries(styles)) {
     for (const trait of traitsOf(style)) if (trait) note(notes, column, trait, file);
+    if (style.bearsOutJob) note(notes, column, BEARS_OUT[style.type], file);
   }
+}
+
+/** For a file that has a value which reads in two ways, and shows neither. */
+export function noteDoubt(notes: StyleNotes, column: string, file: string): void {
+  note(notes, column, BORROWS, file);
+}
+
+/** Whether the fix changes a setting that some file needs as it is, and so would only make other rows bad. */
+export function isContradicted(fix: Fix, notes: StyleNotes[]): boolean {
+  const traits = notes.flatMap((each) => Object.values(each));
+  const { decimal, dateOrder } = (fix.format ?? {}) as FormatOptions;
+  return traits.some((found) => (decimal && found[BEARS_OUT.number]) || (dateOrder && found[BEARS_OUT.date]));
 }
 
 /** Takes what the scan of a file met in columns whose sample showed no decimal mark. */

@@ -3,6 +3,7 @@
  * first file. The first rows answer where they can, and a native search tells whether the rest could change the answer.
  */
 
+import { RowsiftError } from '../errors.ts';
 import { formatQuestion, patchesForValue } from '../input/format-question.ts';
 import type { FormatRequest } from '../input/format-request.ts';
 import { type Commonest, commonest, HEAD_ROWS, isClear, isMostly, type TableSample } from '../input/table-sample.ts';
@@ -18,6 +19,17 @@ import {
 } from '../values/numbers.ts';
 import type { DateStyle, NumberStyle, ValueStyle } from '../values/styles.ts';
 import { kindOf, type ValueKind } from '../values/values.ts';
+
+/** A value reads in two ways, and nothing in its file shows which. */
+export class StyleInDoubt extends RowsiftError {
+  /** `column` is the job's name for it, once that is known. */
+  readonly doubt: { request: FormatRequest; code: StyleCode; problem: string; column?: string };
+
+  constructor({ name, message, excerpt, fixes }: RowsiftError, doubt: StyleInDoubt['doubt']) {
+    super(name, message, { excerpt, fixes });
+    this.doubt = doubt;
+  }
+}
 
 /** What one value shows: one of two answers, `either` if it reads differently under each, or nothing. */
 type Witness<Answer> = (text: string) => Answer | 'either' | undefined;
@@ -68,7 +80,9 @@ function findDecimal(
 ): Omit<NumberReading, 'type' | 'unit'> {
   if (table.hasTypedNumbers?.(column)) return { decimal: '.', isTyped: true };
   const head = table.cells(column, HEAD_ROWS);
-  const early = request.options.decimal ?? unanimous(head, markShown);
+  const given = request.options.decimal;
+  if (given) return { decimal: given, ...(majority(head, markShown, given) === given && { bearsOutJob: true }) };
+  const early = unanimous(head, markShown);
   if (early) return { decimal: early };
   const { delimiter } = table.format;
   const isSilent = first?.fallback || (first?.isTyped && request.first?.type !== table.format.type);
@@ -132,7 +146,10 @@ function findDateStyle(table: TableSample, column: number, request: FormatReques
   if (firstYear === undefined && isMostly(head, (text) => parseDate(text.trim())?.hasShortYear === true)) {
     throw valueQuestion(request, table, column, 'short-year', head[0]);
   }
-  if (given) return { type: 'date', dateOrder: given, dottedOrder: given, firstYear };
+  if (given) {
+    const isShown = majority(head, orderShown, given) === given;
+    return { type: 'date', dateOrder: given, dottedOrder: given, firstYear, ...(isShown && { bearsOutJob: true }) };
+  }
   const early = unanimous(head, orderShown);
   const styleOf = (shown: DateOrder | undefined, hasDoubts: boolean): DateReading => {
     if (shown) return { type: 'date', dateOrder: shown, source: 'shown', firstYear };
@@ -160,7 +177,8 @@ function valueQuestion(
 ): Error {
   const which = column < table.format.width ? `column ${column + 1}` : 'a column from "derive" or the path';
   const problem = `${request.file}: ${which} has a value that ${styleCause(code).words}, and nothing shows which.`;
-  return formatQuestion(request, problem, patchesForValue(code), example);
+  const error = formatQuestion(request, problem, patchesForValue(code), example);
+  return code === 'short-year' ? error : new StyleInDoubt(error, { request, code, problem });
 }
 
 function markShown(text: string): DecimalMark | 'either' | undefined {

@@ -11,6 +11,8 @@ export interface NumberStyle {
   isTyped?: boolean;
   /** Set where the mark is the first file's, and this file may hold a value that needs it. */
   isBorrowed?: boolean;
+  /** Set where the job gives the mark, and the file's first values show it too. */
+  bearsOutJob?: boolean;
   /** The column's currency sign or `%`, if the sample has one. */
   unit: string | undefined;
 }
@@ -21,6 +23,8 @@ export interface DateStyle {
   dateOrder: 'dmy' | 'mdy' | undefined;
   /** Whether the file itself shows the order, or may hold a date that needs the first file's. */
   source?: 'shown' | 'borrowed';
+  /** Set where the job gives the order, and the file's first values show it too. */
+  bearsOutJob?: boolean;
   /** Two-digit years run from this one. Without it they are not read. */
   firstYear?: number;
 }

@@ -1,5 +1,6 @@
 import iconv from 'iconv-lite';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { followFixes } from '../support/follow-fixes.ts';
 import { runOnFiles } from '../support/run-job.ts';
 
 async function rank(texts, fields = {}) {
@@ -92,4 +93,35 @@ test('a point that could mark thousands is a question beside a decimal comma, th
   for (const splitBytes of [undefined, 300_000]) {
     expect((await run(far, splitBytes)).fixes[0]).toEqual({ format: { decimal: ',' } });
   }
+});
+
+describe.each([
+  ['dateOrder', 'k,v\na,01/02/2024\n', 'k,v\nb,25/02/2024\n', 'k,v\nc,02/26/2024\n'],
+  ['decimal', 'k;v\na;1.234\n', 'k;v\nb;1,5\n', 'k;v\nc;2.5\n'],
+])('where no %s suits every file', (field, inDoubt, one, other) => {
+  test.each([{}, { derive: { w: field === 'decimal' ? 'v + 0' : "date_trunc('day', v)" }, by: 'w' }])(
+    'a first file in doubt gets the question that a later one does: %j',
+    async (fields) => {
+      const { message, fixes } = await rank([inDoubt, one, other, inDoubt], fields);
+      expect(message).toMatch(/^in\/0.csv may have .* show different/);
+      expect(fixes).toEqual([{ exclude: ['/0.csv', '/3.csv'] }]);
+      expect(await rank([inDoubt, one, other, inDoubt], { ...fields, ...fixes[0] })).toBe('c b');
+    },
+  );
+
+  test('no fix leads back to a job that was tried', async () => {
+    const joined = inDoubt + one.slice(4) + other.slice(4);
+    for (const files of [{ 'in/a': joined }, { 'in/a': one, 'in/b': other }]) {
+      const format = { [field]: field === 'decimal' ? '.' : 'mdy' };
+      for await (const { taken } of followFixes(files, { job: 'top-n', input: 'in', by: 'v', format }, 4))
+        expect(taken.filter((fix) => fix.format).length).toBeLessThan(2);
+    }
+  });
+
+  test('a setting that suits them all is still offered, the one that others show first', async () => {
+    const [shown] = (await rank([inDoubt, other])).fixes;
+    expect(await rank([inDoubt, other], shown)).toBe('c a');
+    const [flipped] = (await rank([inDoubt, one], shown)).fixes;
+    expect(await rank([inDoubt, one], flipped)).toMatch(/^(a b|b a)$/);
+  });
 });

@@ -12,6 +12,7 @@ import {
 } from '../../binding/choose-inputs.ts';
 import { InputReader, rowsRequest } from '../../binding/input-reader.ts';
 import { AbsentColumn } from '../../binding/other-columns.ts';
+import { StyleInDoubt } from '../../binding/value-style.ts';
 import type { RowsiftError } from '../../errors.ts';
 import { findSources, type Sources } from '../../input/sources/sources.ts';
 import type { JobLogic, Rewriter } from '../../jobs/job-logic.ts';
@@ -70,6 +71,10 @@ export async function withSurvey<T>(
   );
   const reader = new InputReader(storage, job, await logicFor(job), derived, sourceColumns);
   const explain = async (error: unknown): Promise<never> => {
+    // An expression wraps the errors of the columns in it.
+    const doubt = [error, (error as Error).cause].find((each) => each instanceof StyleInDoubt);
+    if (doubt && models.length > 1)
+      throw await (await import('../../binding/style-in-doubt.ts')).explainStyleInDoubt(doubt, reader, models);
     throw error instanceof AbsentColumn ? await explainAbsentColumn(error, storage, reader, models) : error;
   };
   const first = await findFirstInput(reader, models).catch(explain);

@@ -1,5 +1,6 @@
 /* Bad rows, judged only once the boundaries are proven, and handed back in `_rejects.csv`. */
 
+import { isContradicted } from '../../binding/styles-across-files.ts';
 import { excerptOf } from '../../errors.ts';
 import type { WaysOut } from '../../input/format-question.ts';
 import { formatRecord } from '../../kernel/strict-text.ts';
@@ -96,8 +97,14 @@ export function checkBadRows(job: Job, proven: TaskAttempt[], [first, ...others]
   // It would also set aside a later row that is ambiguous, so that row's own fixes are offered too.
   const laterDoubt = !first.isInDoubt && (mayAllow || hasFault) ? others.find((row) => row.isInDoubt) : undefined;
   const offered = [...(first.fixes ?? []), ...(mayAllow ? [allowing] : []), ...(laterDoubt?.fixes ?? [])];
-  const fixes = [...new Map(offered.map((fix) => [JSON.stringify(fix), fix])).values()];
-  throw question(`${first.file}, line ${first.line}: this row ${first.cause}. ${found}`, fixes, {
+  const styles = proven.map((attempt) => attempt.styles);
+  const helpful = offered.filter((fix) => !isContradicted(fix, styles));
+  const fixes = [...new Map(helpful.map((fix) => [JSON.stringify(fix), fix])).values()];
+  const advice =
+    helpful.length < offered.length
+      ? ' Other values are written as "format" says, so no setting suits all: read each kind in a job of its own.'
+      : '';
+  throw question(`${first.file}, line ${first.line}: this row ${first.cause}. ${found}${advice}`, fixes, {
     excerpt: first.text,
   });
 }
