@@ -227,17 +227,20 @@ test.each(seeds)('the kernel computes what the twins do, seed %i', async (seed) 
   const format = { delimiter: ',', decimal: '.', totalsRow: false };
   // Ten seeds go through all the forms.
   for (const [type, form] of ALL_FORMS.filter((_, place) => place % 10 === seed % 10)) {
-    const derive = { x: randomExpression(dice, type, seed < 10 ? 1 : 1 + dice.below(3), form) };
+    let derive = { x: randomExpression(dice, type, seed < 10 ? 1 : 1 + dice.below(3), form) };
+    // One more row is mostly good, as a run with none fails.
+    const job = { job: 'top-n', input: 'a.csv', by: 'id', order: 'asc', n: 1000, select: ['id', 'x'] };
+    const run = () => runOnFiles({ 'a.csv': `${table},,,,,,,,""\n` }, { ...job, derive, format, maxBadRows: 1000 });
+    let { result, error } = await run();
+    // The columns of numbers have text too, so whether NA is null in them is asked.
+    while (error?.message.includes('it has other text too')) {
+      derive = error.fixes[0].derive as typeof derive;
+      ({ result, error } = await run());
+    }
     const sample = new RowSample({ format: { names, width: names.length, delimiter: ',' }, bytesPerRow: 1, rows });
     const file = new SampledFile(sample, { file: 'a.csv', columns: [], options: format }, undefined, {
       derived: parseDerive(derive),
     });
-    // One more row is mostly good, as a run with none fails.
-    const job = { job: 'top-n', input: 'a.csv', by: 'id', order: 'asc', n: 1000, derive, select: ['id', 'x'] };
-    const { result, error } = await runOnFiles(
-      { 'a.csv': `${table},,,,,,,,""\n` },
-      { ...job, format, maxBadRows: 1000 },
-    );
     const column = file.column('x');
     const expected = file.table
       .outcomes(column, rows.length)
