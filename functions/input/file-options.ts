@@ -2,7 +2,9 @@
 import { isUtf8 } from 'node:buffer';
 import { formatFix, question } from '../question.ts';
 import type { FormatOptions, InputType } from '../schema/format.ts';
-import { encodingOf, isWestern, UTF_8, withoutLastCharacter } from './codecs/encodings.ts';
+import { withoutLastCharacter } from '../values/text.ts';
+import { isWestern } from './codecs/decode.ts';
+import { encodingOf, UTF_8 } from './codecs/encodings.ts';
 import type { Sample } from './codecs/unpack.ts';
 import type { FormatRequest } from './format-request.ts';
 

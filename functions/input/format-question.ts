@@ -10,6 +10,9 @@ import type { RejectedRow } from './input-format.ts';
 /** A change to `format`. Null removes a field. */
 export type FormatPatch = { [Field in keyof FormatOptions]?: FormatOptions[Field] | null };
 
+/** Nothing is guessed: these are only the commonest in Western, Chinese and Japanese files. */
+export const ENCODING_PATCHES: FormatPatch[] = ['windows-1252', 'gbk', 'shift_jis'].map((encoding) => ({ encoding }));
+
 /** Leaves out repeats, and patches that would change nothing. */
 export function formatFixes({ keyNames, options }: FormatRequest, patches: FormatPatch[]): Fix[] {
   const changes = (patch: FormatPatch): boolean =>

@@ -12,7 +12,6 @@ import { readJson } from '../storage/reading.ts';
 import type { ByteReader, PinnedFile, Storage } from '../storage/storage.ts';
 import { columnKey } from '../values/text.ts';
 import { type Sample, type UnpackedFile, unpack } from './codecs/unpack.ts';
-import { withOwnEncoding, withoutRowOptions } from './file-options.ts';
 import { type FormatRequest, formatField, leavingOutEither, type TypedFile } from './format-request.ts';
 import { describeType, findInputType, loadInputFormat } from './formats/list.ts';
 import type { InspectedFile } from './input-format.ts';
@@ -36,11 +35,12 @@ export async function openTable(
 export async function inspectTable(file: UnpackedFile, given: FormatRequest): Promise<OpenTable | undefined> {
   let inspected: InspectedFile | undefined;
   try {
-    const request = withOwnEncoding(
-      mayBeResult(file.stored) ? await withResultFormat(file, given) : given,
-      file.sample,
-    );
+    let request = mayBeResult(file.stored) ? await withResultFormat(file, given) : given;
+    const { encoding, skipLines, totalsRow } = request.options;
+    const fitting = encoding || skipLines || totalsRow ? await import('./file-options.ts') : undefined;
+    if (fitting) request = fitting.withOwnEncoding(request, file.sample);
     const type = findInputType(file.sample.bytes, request);
+    if (fitting && type !== 'csv') request = fitting.withoutRowOptions(request);
     const { first } = request;
     const differs = first !== undefined && first.type !== type;
     if (differs && isBlank(file.sample)) return undefined;
@@ -109,9 +109,8 @@ function withNamesForPositions(request: FormatRequest): FormatRequest {
   return { ...request, columns: request.columns.map((ref) => (positionOf(ref) && nameAt(ref)) || ref) };
 }
 
-function requestForType(type: InputType, given: FormatRequest): FormatRequest {
-  if (type === 'csv') return forHeaderSearch(given);
-  const request = withoutRowOptions(given);
+function requestForType(type: InputType, request: FormatRequest): FormatRequest {
+  if (type === 'csv') return forHeaderSearch(request);
   const { columns, folderColumns = [] } = request;
   // These read only the columns that they are asked for, so they must hear of any that the file may have.
   const isAskedForMore = folderColumns.length > 0 && (type === 'json' || type === 'parquet');

@@ -80,3 +80,10 @@ export function visibleText(text: string): string {
     return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`;
   });
 }
+
+/** A sample may end in the middle of a character. */
+export function withoutLastCharacter(bytes: Buffer): Buffer {
+  let end = bytes.length - 1;
+  while (end > bytes.length - 4 && (bytes[end] & 0xc0) === 0x80) end--;
+  return bytes.subarray(0, end);
+}

@@ -9,7 +9,8 @@ import type { ByteRange } from '../../sort/entries.ts';
 import type { ByteReader } from '../../storage/storage.ts';
 import { CR, LF } from '../../values/text.ts';
 import { prepend, toChunks } from '../codecs/byte-readers.ts';
-import { decode, encodingOf } from '../codecs/encodings.ts';
+import { decode } from '../codecs/decode.ts';
+import { encodingOf } from '../codecs/encodings.ts';
 import { unpack } from '../codecs/unpack.ts';
 import { cannotMirror, type MirrorRequest } from './mirror-writer.ts';
 
