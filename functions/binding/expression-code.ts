@@ -4,3 +4,4 @@ export { asOperand, computeStep, isCause, textOf } from '../expr/twins.ts';
 export { conditionsOf, testedColumns } from '../schema/conditions.ts';
 export { pickedStyle } from './choices.ts';
 export { FileExpressions, refuseMisspelt, refuseTakenName } from './file-expressions.ts';
+export { checkKinds } from './kinds-across-files.ts';

@@ -3,7 +3,6 @@ import type { Batch } from '../batch/batch.ts';
 import type { Fix, RowsiftError } from '../errors.ts';
 import { MOST_PATHS_IN_FIX } from '../input/sources/file-fields.ts';
 import { question } from '../question.ts';
-import type { FormatOptions } from '../schema/format.ts';
 import type { ValueStyle } from '../values/styles.ts';
 
 /** For each column and each of its traits, the first files that have it: at most one more than a fix may name. */
@@ -14,7 +13,7 @@ const SHOWS = 'shows ';
 const ASSUMES_POINT = 'assumes a decimal point';
 const BORROWS = "borrows the first file's style";
 
-const BEARS_OUT = { number: 'bears out decimal', date: 'bears out dateOrder' };
+export const BEARS_OUT = { number: 'bears out decimal', date: 'bears out dateOrder' };
 
 const RIVALS = [
   { one: '.', other: ',', what: 'decimal marks', values: 'numbers such as 1.234' },
@@ -31,13 +30,6 @@ export function noteStyles(notes: StyleNotes, styles: Record<string, ValueStyle>
 /** For a file that has a value which reads in two ways, and shows neither. */
 export function noteDoubt(notes: StyleNotes, column: string, file: string): void {
   note(notes, column, BORROWS, file);
-}
-
-/** Whether the fix changes a setting that some file needs as it is, and so would only make other rows bad. */
-export function isContradicted(fix: Fix, notes: StyleNotes[]): boolean {
-  const traits = notes.flatMap((each) => Object.values(each));
-  const { decimal, dateOrder } = (fix.format ?? {}) as FormatOptions;
-  return traits.some((found) => (decimal && found[BEARS_OUT.number]) || (dateOrder && found[BEARS_OUT.date]));
 }
 
 /** Takes what the scan of a file met in columns whose sample showed no decimal mark. */

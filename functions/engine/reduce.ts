@@ -1,8 +1,7 @@
 import { checkAbsentColumns, checkUnrelatedFiles, warnOfColumns } from '../binding/absent-columns.ts';
-import { checkKinds } from '../binding/kinds-across-files.ts';
+import { judgeKinds } from '../binding/load-expressions.ts';
 import { checkStyles } from '../binding/styles-across-files.ts';
 import { type Fix, fromFailure } from '../errors.ts';
-import { checkRowOptions } from '../input/file-options.ts';
 import { faultAt } from '../input/input-format.ts';
 import { fixesLeavingOut } from '../input/sources/file-fields.ts';
 import { requireClaim } from '../output/claim.ts';
@@ -39,7 +38,7 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
   try {
     plan.warnings.push(...[...new Set(proven.flatMap(({ warnings }) => warnings))].slice(0, MAX_SCAN_WARNINGS));
     judging?.checkBadRows(plan.job, proven, badRows);
-    plan.warnings.push(...judge(plan, proven));
+    plan.warnings.push(...(await judge(plan, proven)));
     if (plan.lookups) {
       const { judgeLookups } = await import('../keys/lookups/lookups.ts');
       plan.warnings.push(...judgeLookups(plan.job, plan.lookups, proven, plan.rewrite !== undefined));
@@ -101,7 +100,7 @@ async function warningsOfNoRows({ job, keys, rewrite }: RunPlan, proven: TaskAtt
 }
 
 /** Once the bad rows are judged: throws the fault that comes first in input order, and otherwise returns warnings. */
-function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAttempt[]): string[] {
+async function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAttempt[]): Promise<string[]> {
   const last = proven.at(-1);
   if (last?.failure) throw fromFailure(last.failure);
   if (last?.stop?.fault) {
@@ -110,16 +109,17 @@ function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAtte
   const leavingOut = (files: string[]): Fix[] => fixesLeavingOut(job, sourceColumns?.origin, files);
   const columns = proven.map((attempt) => attempt.columns);
   if (first) checkAbsentColumns(first.format, columns);
-  checkRowOptions(
-    job.format ?? {},
-    columns.flatMap(({ types }) => types),
-  );
+  if (job.format?.skipLines || job.format?.totalsRow)
+    (await import('../input/file-options.ts')).checkRowOptions(
+      job.format,
+      columns.flatMap(({ types }) => types),
+    );
   // A job that writes its files again judges for itself a file that lacks its columns.
   if (!rewrite) checkUnrelatedFiles(columns, leavingOut);
   checkStyles(
     proven.map(({ styles }) => styles),
     leavingOut,
   );
-  checkKinds(proven.map(({ kinds }) => kinds));
+  await judgeKinds(proven.map(({ kinds }) => kinds));
   return first ? warnOfColumns(first.format, columns, job.missingColumns === 'empty') : [];
 }

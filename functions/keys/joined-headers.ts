@@ -7,9 +7,11 @@ import type { CellVector } from '../batch/vectors.ts';
 import type { SampledFile } from '../binding/sampled-file.ts';
 import { HEAD_ROWS } from '../input/table-sample.ts';
 import { CELL_BYTES, ROW_CAPACITY } from '../kernel/memory-map.ts';
+import { formatFix } from '../question.ts';
 import { depthOfName } from '../values/member-paths.ts';
 import { looseName, QUOTE } from '../values/text.ts';
 import { kindOf } from '../values/values.ts';
+import type { LostKey } from './lost-keys.ts';
 
 /** What would tell a header from a file's rows. It is stored in bindings. */
 export interface HeaderSigns {
@@ -77,6 +79,14 @@ export function findJoinedHeader(batch: Batch, cells: CellVector, signs: HeaderS
     }
     return undefined;
   });
+}
+
+/** For a key file, which can have no bad rows. */
+export function rejectJoinedHeader(batch: Batch, cells: CellVector, signs: HeaderSigns): void {
+  const found = findJoinedHeader(batch, cells, signs);
+  if (!found) return;
+  const fixes = found.mayBeChance ? [formatFix(true, { header: signs.names.length > 0 })] : [];
+  batch.reject(new Map<number, LostKey>([[found.row, { code: 'bad-value', words: JOINED_HEADER, fixes }]]));
 }
 
 function judge(texts: string[], { names, nameless, keyColumns }: HeaderSigns): 'header' | 'perhaps' | 'row' {

@@ -4,7 +4,7 @@ import type { Batch } from '../batch/batch.ts';
 import { CellVector } from '../batch/vectors.ts';
 import { checkAbsentColumns } from '../binding/absent-columns.ts';
 import { columnUse } from '../binding/binding.ts';
-import { checkKinds } from '../binding/kinds-across-files.ts';
+import { judgeKinds } from '../binding/load-expressions.ts';
 import { excerptOf, type Failure, toFailure } from '../errors.ts';
 import { columnsBehind } from '../expr/added-column.ts';
 import type { KindNotes } from '../expr/kind-prober.ts';
@@ -17,10 +17,9 @@ import type { ResultShape } from '../output/result-shape.ts';
 import { question } from '../question.ts';
 import type { Where } from '../schema/where.ts';
 import type { Storage } from '../storage/storage.ts';
-import { headerSignsOf } from './joined-headers.ts';
 import type { KeyFile } from './key-file.ts';
 import type { KeyFileContent } from './key-reader.ts';
-import { type LostKey, rejectJoinedHeader, rejectLostKeys } from './lost-keys.ts';
+import { type LostKey, rejectLostKeys } from './lost-keys.ts';
 
 export interface KeyScanOptions {
   mapMemoryMb: number;
@@ -55,7 +54,7 @@ export async function scanKeyFiles(
   await read(first);
   for await (const content of later()) await read(content);
   checkAbsentColumns(first.open.table.format, [scanner.notes]);
-  checkKinds([scanner.kinds]);
+  await judgeKinds([scanner.kinds]);
 }
 
 /** Scans one key file after another, whole or a cut of each. */
@@ -91,11 +90,13 @@ export class KeyFileScanner {
     filter?.open({ width: format.width, added: table.added, tests, probes: sampled.probes });
     if (content.missesNoKey) this.#keyCells ??= new CellVector(this.#kernel);
     const cells = content.missesNoKey ? this.#keyCells : undefined;
-    const headerSigns =
-      cells && headerSignsOf(sampled, [...columnsBehind(content.keyColumns, format.width, table.added)]);
+    const joined = cells && (await import('./joined-headers.ts'));
+    const headerSigns = joined?.headerSignsOf(sampled, [
+      ...columnsBehind(content.keyColumns, format.width, table.added),
+    ]);
     const consume = (batch: Batch): Promise<void> | void => {
       filter?.attach(batch);
-      if (headerSigns) rejectJoinedHeader(batch, cells, headerSigns);
+      if (cells && headerSigns) joined?.rejectJoinedHeader(batch, cells, headerSigns);
       if (filter) filter.apply(batch, request.file);
       else batch.reject(batch.doubts);
       if (cells) rejectLostKeys(batch, cells, sampled, content.keyColumns);

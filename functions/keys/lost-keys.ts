@@ -9,7 +9,6 @@ import { positionOf } from '../schema/column-refs.ts';
 import type { Cause } from '../values/cause.ts';
 import { depthOfName, isContainer, listMembers, repeatedPath } from '../values/member-paths.ts';
 import { columnKey, looseName } from '../values/text.ts';
-import { findJoinedHeader, type HeaderSigns, JOINED_HEADER } from './joined-headers.ts';
 
 const ONE_ID = /^(?=\S*[\d@])\S+$/;
 const NAMES_A_KEY = /^(?![^@]*@|.*\d).*(?:id|key|mail|user|name|customer|account|phone|number|code|address)/i;
@@ -42,13 +41,6 @@ export function askAboutHeader(
   const fixes = [!looksLikeKey, looksLikeKey].map((isHeader) => formatFix(true, { header: isHeader }));
   const problem = 'this was taken for a header by its looks alone. If it is a row, its key would not be erased.';
   throw question(`${file}, line ${header.line}: ${problem}`, fixes, { excerpt: header.cells.join(', ').slice(0, 300) });
-}
-
-export function rejectJoinedHeader(batch: Batch, cells: CellVector, signs: HeaderSigns): void {
-  const found = findJoinedHeader(batch, cells, signs);
-  if (!found) return;
-  const fixes = found.mayBeChance ? [formatFix(true, { header: signs.names.length > 0 })] : [];
-  batch.reject(new Map<number, LostKey>([[found.row, { code: 'bad-value', words: JOINED_HEADER, fixes }]]));
 }
 
 /** Rejects the rows that lack the key's member, have it twice or may have it elsewhere, and keys that are lists or objects. */

@@ -1,11 +1,12 @@
 /* Bad rows, judged only once the boundaries are proven, and handed back in `_rejects.csv`. */
 
-import { isContradicted } from '../../binding/styles-across-files.ts';
-import { excerptOf } from '../../errors.ts';
+import { BEARS_OUT, type StyleNotes } from '../../binding/styles-across-files.ts';
+import { excerptOf, type Fix } from '../../errors.ts';
 import type { WaysOut } from '../../input/format-question.ts';
 import { formatRecord } from '../../kernel/strict-text.ts';
 import type { BadRow } from '../../output/summary.ts';
 import { question } from '../../question.ts';
+import type { FormatOptions } from '../../schema/format.ts';
 import type { Job } from '../../schema/job.ts';
 import { BufferedFile } from '../../sort/output-buffer.ts';
 import { SegmentReader } from '../../sort/segments.ts';
@@ -107,4 +108,11 @@ export function checkBadRows(job: Job, proven: TaskAttempt[], [first, ...others]
   throw question(`${first.file}, line ${first.line}: this row ${first.cause}. ${found}${advice}`, fixes, {
     excerpt: first.text,
   });
+}
+
+/** Whether the fix changes a setting that some file needs as it is, and so would only make other rows bad. */
+function isContradicted(fix: Fix, notes: StyleNotes[]): boolean {
+  const traits = notes.flatMap((each) => Object.values(each));
+  const { decimal, dateOrder } = (fix.format ?? {}) as FormatOptions;
+  return traits.some((found) => (decimal && found[BEARS_OUT.number]) || (dateOrder && found[BEARS_OUT.date]));
 }

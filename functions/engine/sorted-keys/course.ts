@@ -119,7 +119,7 @@ class Course {
     );
     if (attempts.repairs.length > 0) return repairRound(this.#finished, tasks, attempts.repairs, capacity);
     const { proven, all } = attempts;
-    const keyless = judgeKeyFiles(keysToSort, proven, job);
+    const keyless = await judgeKeyFiles(keysToSort, proven, job);
     const [keys, rows] = [proven.flatMap((task) => task.keys), proven.flatMap((task) => task.rows)];
     const count = sumOf(proven, (task) => task.keyRows);
     const keyBytes = sumOf(proven, (task) => task.keyBytes) / Math.max(1, count);

@@ -2,7 +2,7 @@
 
 import pMap from 'p-map';
 import { checkAbsentColumns } from '../../binding/absent-columns.ts';
-import { checkKinds } from '../../binding/kinds-across-files.ts';
+import { judgeKinds } from '../../binding/load-expressions.ts';
 import { fromFailure, toFailure } from '../../errors.ts';
 import type { KindNotes } from '../../expr/kind-prober.ts';
 import { type Cut, type Cuts, faultAt, type Span } from '../../input/input-format.ts';
@@ -172,7 +172,11 @@ async function scanPieces(
 }
 
 /** Throws the key files' first fault. Otherwise it returns the files that have rows but no key in any. */
-export function judgeKeyFiles({ first }: KeysToSort, proven: Attempted<KeyReceipt, KeyPiece>[], job: Job): string[] {
+export async function judgeKeyFiles(
+  { first }: KeysToSort,
+  proven: Attempted<KeyReceipt, KeyPiece>[],
+  job: Job,
+): Promise<string[]> {
   const { failure, stop, pieces, lineOffset } = proven[proven.length - 1];
   if (failure) throw fromFailure(failure);
   try {
@@ -181,7 +185,7 @@ export function judgeKeyFiles({ first }: KeysToSort, proven: Attempted<KeyReceip
       first.format,
       proven.map(({ columns }) => columns),
     );
-    checkKinds(proven.map(({ kinds }) => kinds));
+    await judgeKinds(proven.map(({ kinds }) => kinds));
   } catch (error) {
     throw completeFixes(error, job);
   }
