@@ -23,7 +23,10 @@ export type KindNote = Partial<Record<ValueKind, true> & Record<`${KindProbe['ta
 /** By the probes' names. It is stored in receipts. */
 export type KindNotes = Record<string, KindNote>;
 
-const [SPACE, POINT, ZERO, NINE] = Buffer.from(' .09');
+const SPACE = 0x20;
+const POINT = 0x2e;
+const ZERO = 0x30;
+const NINE = 0x39;
 const MOST_OUTLINES = 10_000;
 /** No spelling of a missing value has more, besides spaces and quotes. */
 const MOST_NA_BYTES = 8;
@@ -88,7 +91,8 @@ export class KindProber {
 
 /** Zero for a cell that is blank, or that has over `mostBytes` besides its spaces and quotes. */
 function hashOfOutline(bytes: Uint8Array, start: number, end: number, mostBytes: number): number {
-  let [hash, filled] = [0x811c9dc5, 0];
+  let hash = 0x11c9dc5;
+  let filled = 0;
   for (let at = start; at < end; at++) {
     const byte = bytes[at];
     if (byte > SPACE && byte !== QUOTE && ++filled > mostBytes) return 0;

@@ -6,7 +6,7 @@ import type { Batch } from '../batch/batch.ts';
 import type { CellVector } from '../batch/vectors.ts';
 import type { SampledFile } from '../binding/sampled-file.ts';
 import { HEAD_ROWS } from '../input/table-sample.ts';
-import { CELL_BYTES, ROW_CAPACITY } from '../kernel/memory-map.ts';
+import { ROW_CAPACITY } from '../kernel/memory-map.ts';
 import { formatFix } from '../question.ts';
 import { depthOfName } from '../values/member-paths.ts';
 import { looseName, QUOTE } from '../values/text.ts';
@@ -20,14 +20,18 @@ export interface HeaderSigns {
   names: string[];
   /** The columns whose first cells are nothing like names, as numbers are not. */
   nameless: number[];
+  /** One of those that starts with a digit. */
+  numeric: number | undefined;
   keyColumns: number[];
+  /** Whether each of those holds a whole key, so that they may trade places. */
+  isAnyOf: boolean;
   /** Whether the job says if the file has a header, which settles a row that only may be one. */
   isSaid: boolean;
 }
 
 export interface JoinedHeader {
   row: number;
-  /** False if it has a name for the key in a column that is not read as one. */
+  /** False if it has the key's name, or one like `uid`, in a column that is not read as one. */
   mayBeChance: boolean;
 }
 
@@ -38,25 +42,46 @@ const LEAST_SIGNS = 2;
 const MOST_NAME_BYTES = 80;
 const MOST_DIGITS = 3;
 const ID_NAME = /(?:^|[-_. ]|^[GgUu]?[Uu])[Ii][Dd]$|[a-z]I[Dd]$/;
-const [SPACE, ZERO, NINE, AT, UNDERSCORE, LETTER_A, LETTER_Z, LETTER_I, LETTER_D] = Buffer.from(' 09@_azid');
+const SPACE = 0x20;
+const ZERO = 0x30;
+const NINE = 0x39;
+const AT = 0x40;
+const UNDERSCORE = 0x5f;
+const LETTER_A = 0x61;
+const LETTER_D = 0x64;
+const LETTER_I = 0x69;
+const LETTER_Z = 0x7a;
 const NO_NAME = -1;
 const BLANK = 0;
 /** By row, for the batch at hand. */
 const signCounts = new Uint16Array(ROW_CAPACITY);
 
 /** Undefined for a file that cannot have such a header. */
-export function headerSignsOf({ table, request }: SampledFile, columns: number[]): HeaderSigns | undefined {
+export function headerSignsOf(
+  { table, request }: SampledFile,
+  columns: number[],
+  isAnyOf = false,
+): HeaderSigns | undefined {
   const { type, width, names = [] } = table.format;
   const keyColumns = columns.filter((column) => column < width);
   if (type !== 'csv' || width < 2 || keyColumns.length === 0) return undefined;
-  const rows = table.rows(HEAD_ROWS).map((row) => row.map(hashOfText));
+  const head = table.rows(HEAD_ROWS);
+  const rows = head.map((row) => row.map(hashOfText));
   // A joined-on header may lie in the sample too.
   const end = rows.findIndex((row) => !row.includes(NO_NAME));
   const above = end < 0 ? rows : rows.slice(0, end);
   const nameless = [...Array(width).keys()].filter(
     (column) => above.some((row) => row[column] === NO_NAME) && above.every((row) => row[column] <= BLANK),
   );
-  return { width, names: names.map(looseName), nameless, keyColumns, isSaid: request.options.header !== undefined };
+  return {
+    numeric: nameless.find((column) => /^\d/.test(head[0][column])),
+    width,
+    names: names.map(looseName),
+    nameless,
+    keyColumns,
+    isAnyOf,
+    isSaid: request.options.header !== undefined,
+  };
 }
 
 /** The first selected row that looks like a header with the key somewhere else. */
@@ -89,51 +114,77 @@ export function rejectJoinedHeader(batch: Batch, cells: CellVector, signs: Heade
   batch.reject(new Map<number, LostKey>([[found.row, { code: 'bad-value', words: JOINED_HEADER, fixes }]]));
 }
 
-function judge(texts: string[], { names, nameless, keyColumns }: HeaderSigns): 'header' | 'perhaps' | 'row' {
+function judge(texts: string[], { names, nameless, keyColumns, isAnyOf }: HeaderSigns): 'header' | 'perhaps' | 'row' {
   const loose = texts.map(looseName);
   const filled = [...texts.keys()].filter((column) => texts[column] !== '');
   const areNames =
     filled.every((column) => kindOf(texts[column]) === 'text') &&
-    new Set(filled.map((column) => loose[column])).size === filled.length;
+    new Set(filled.map((column) => texts[column])).size === filled.length;
   const namesKey = (column: number, key: number): boolean => depthOfName(texts[column], names[key] ?? '') === 0;
-  if (!areNames || keyColumns.every((key) => namesKey(key, key))) return 'row';
-  const others = filled.filter((column) => !keyColumns.includes(column));
+  // A name that the first header has in the same place is nothing new.
+  const others = filled.filter((column) => !keyColumns.includes(column) && loose[column] !== names[column]);
   const hasKeyName = others.some((column) => keyColumns.some((key) => namesKey(column, key)));
+  const isKeyRead = isAnyOf
+    ? keyColumns.some((column) => keyColumns.some((key) => namesKey(column, key)))
+    : keyColumns.every((key) => namesKey(key, key));
+  if (!areNames || (isKeyRead && !hasKeyName)) return 'row';
+  const ids = others.filter((column) => ID_NAME.test(texts[column]));
   const signs = [
     ...filled.filter((column) => nameless.includes(column)),
     ...filled.filter((column) => names.includes(loose[column])),
-    ...others.filter((column) => ID_NAME.test(texts[column])),
+    ...ids,
   ];
-  // Where the job reads the key's name in its new place too, nothing is missed.
-  const isRead =
-    !hasKeyName && keyColumns.some((column) => keyColumns.some((key) => key !== column && namesKey(column, key)));
-  return signs.length < LEAST_SIGNS || isRead ? 'row' : hasKeyName ? 'header' : 'perhaps';
+  if (signs.length < LEAST_SIGNS) return 'row';
+  return hasKeyName || ids.length > 0 ? 'header' : 'perhaps';
 }
 
 /** Narrows the selection with no text made. In most files the first byte of one cell rules each row out. */
-function keepLikelyRows(batch: Batch, cells: CellVector, { width, names, nameless }: HeaderSigns): void {
-  let hashes: Set<number> | undefined;
+function keepLikelyRows(batch: Batch, cells: CellVector, { width, names, nameless, numeric }: HeaderSigns): void {
+  const { kernel } = batch;
+  if (numeric !== undefined) {
+    cells.locate(batch, numeric);
+    batch.count = dropDigitStarts(kernel.bytes, kernel.words, cells.address / 4, batch.selectedRows());
+    if (batch.count === 0) return;
+  }
+  const hashes = new Set(names.map(hashOfText));
   signCounts.fill(0);
-  const look = (column: number): void => {
+  for (const column of new Set([...nameless, ...Array(width).keys()])) {
     cells.locate(batch, column);
-    const { bytes, words } = batch.kernel;
-    const [rows, isNameless] = [batch.selectedRows(), nameless.includes(column)];
-    let kept = 0;
-    for (let place = 0; place < rows.length; place++) {
-      const row = rows[place];
-      const cell = (cells.address + row * CELL_BYTES) / 4;
-      const hash = hashOfName(bytes, words[cell], words[cell + 1]);
-      if (hash === NO_NAME) continue;
-      rows[kept++] = row;
-      if (hash === BLANK) continue;
-      hashes ??= new Set(names.map(hashOfText));
-      signCounts[row] += Number(isNameless) + Number(hashes.has(hash)) + Number(endsInId(hash));
-    }
-    batch.count = kept;
-  };
-  for (const column of nameless) if (batch.count > 0) look(column);
-  for (let column = 0; column < width && batch.count > 0; column++) if (!nameless.includes(column)) look(column);
+    const sign = Number(nameless.includes(column));
+    batch.count = keepNames(kernel.bytes, kernel.words, cells.address / 4, batch.selectedRows(), hashes, sign);
+    if (batch.count === 0) return;
+  }
   batch.keepWhere((row) => signCounts[row] >= LEAST_SIGNS);
+}
+
+/** This and the next move the rows that stay to the front, and return their number. `cells` counts in words. */
+function dropDigitStarts(bytes: Uint8Array, words: Uint32Array, cells: number, rows: Uint32Array): number {
+  let kept = 0;
+  for (let place = 0; place < rows.length; place++) {
+    const cell = cells + 2 * rows[place];
+    if ((bytes[words[cell]] & 0xf0) !== ZERO || words[cell] === words[cell + 1]) rows[kept++] = rows[place];
+  }
+  return kept;
+}
+
+/** It also counts each row's signs, of which any name in this column is `sign`. */
+function keepNames(
+  bytes: Uint8Array,
+  words: Uint32Array,
+  cells: number,
+  rows: Uint32Array,
+  hashes: Set<number>,
+  sign: number,
+): number {
+  let kept = 0;
+  for (let place = 0; place < rows.length; place++) {
+    const row = rows[place];
+    const hash = hashOfName(bytes, words[cells + 2 * row], words[cells + 2 * row + 1]);
+    if (hash === NO_NAME) continue;
+    rows[kept++] = row;
+    if (hash !== BLANK) signCounts[row] += sign + Number(hashes.has(hash)) + Number(endsInId(hash));
+  }
+  return kept;
 }
 
 function hashOfText(text: string): number {
@@ -151,7 +202,9 @@ function hashOfName(bytes: Uint8Array, start: number, end: number): number {
   if (at === end) return BLANK;
   if (end - at > MOST_NAME_BYTES || !(isLetter(bytes[at]) || bytes[at] === UNDERSCORE || bytes[at] > 0x7f))
     return NO_NAME;
-  let [sum, lastTwo, firstDigit] = [0, 0, 0];
+  let sum = 0;
+  let lastTwo = 0;
+  let firstDigit = 0;
   for (; at < end; at++) {
     const byte = bytes[at];
     if (isLetter(byte)) {

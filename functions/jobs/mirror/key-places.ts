@@ -123,6 +123,7 @@ export function findKeyPlaces(key: JobKey, file: SampledFile, saysHeader: boolea
   const headerSigns = headerSignsOf(
     file,
     sources.map(({ column }) => column),
+    isOneCell(key),
   );
   return { columns: key.refs.map((ref) => file.column(ref)), sources, lookalikes, collections, above, headerSigns };
 }

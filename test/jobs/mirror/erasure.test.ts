@@ -188,6 +188,7 @@ describe.each([undefined, 13])('a joined-on header with other names, at splitByt
     ['that shares one name', `user_id,page,v\nal,/a,1\nurl,customer,v\n/b,${KEY},2\n`],
     ['that shares none', `user_id,page\nu-000001,/a\nurl,customer\n/b,${KEY}\n`],
     ['with an id', `user_id,name\nu-000001,Al\n"Customer","uid"\nBo,${KEY}\n`],
+    ["with the key's name twice", `user_id,v\nu-000001,1\nuser_id,userId\n,${KEY}\n`],
     ['with a byte order mark', `user_id,page\nu-000001,/a\n\ufeffurl,customer\n/b,${KEY}\n`],
   ])('%s is a question', async (_, text) => {
     const asked = await erase({ 'a.csv': PLAIN, 'b.csv': text }, { splitBytes });
@@ -209,6 +210,20 @@ describe.each([undefined, 13])('a joined-on header with other names, at splitByt
     const text = 'user_id,page\nu-000001,/a\nguest,home\n';
     const asked = await erase({ 'a.csv': text }, { splitBytes });
     expect((await asked.fixed(asked.error.fixes.length - 1)).texts['a.csv']).toBe(text);
+  });
+
+  test('one that names an id is not, but reading that column settles it', async () => {
+    const lake = { 'a.csv': `user_id,day\nu-000001,1\ntime,user_id\n2,${KEY}\n` };
+    const withUid = { 'a.csv': lake['a.csv'].replace('time,user_id', 'time,uid') };
+    expect((await erase(withUid, { splitBytes, format: { header: true } })).error?.message).toContain('joined-on');
+    const { texts } = await erase(lake, { splitBytes, on: null, onAny: ['user_id', 'day'] });
+    expect(texts['a.csv']).toBe('user_id,day\nu-000001,1\ntime,user_id\n');
+  });
+
+  test('the parts of a key that trade places are a question', async () => {
+    const lake = { 'a.csv': 'shop,user_id,v\n1,22,5\nuser_id,shop,amount\n7,3,5\n' };
+    const { error } = await erase(lake, { splitBytes, on: ['shop', 'user_id'] }, 'shop,user_id\n3,7\n');
+    expect(error?.message).toContain('joined-on');
   });
 
   test('in a key file is a question too', async () => {
