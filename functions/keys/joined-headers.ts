@@ -20,7 +20,7 @@ export interface HeaderSigns {
   names: string[];
   /** The columns whose first cells are nothing like names, as numbers are not. */
   nameless: number[];
-  /** One of those that starts with a digit. */
+  /** One of those that starts with a digit, and if possible a key column. */
   numeric: number | undefined;
   keyColumns: number[];
   /** Whether each of those holds a whole key, so that they may trade places. */
@@ -74,7 +74,7 @@ export function headerSignsOf(
     (column) => above.some((row) => row[column] === NO_NAME) && above.every((row) => row[column] <= BLANK),
   );
   return {
-    numeric: nameless.find((column) => /^\d/.test(head[0][column])),
+    numeric: [...keyColumns, ...nameless].find((column) => nameless.includes(column) && /^\d/.test(head[0][column])),
     width,
     names: names.map(looseName),
     nameless,
@@ -138,14 +138,19 @@ function judge(texts: string[], { names, nameless, keyColumns, isAnyOf }: Header
   return hasKeyName || ids.length > 0 ? 'header' : 'perhaps';
 }
 
-/** Narrows the selection with no text made. In most files the first byte of one cell rules each row out. */
-function keepLikelyRows(batch: Batch, cells: CellVector, { width, names, nameless, numeric }: HeaderSigns): void {
+/** In most files the first byte of one cell rules each row out. */
+export function dropNumbers(batch: Batch, cells: CellVector, { numeric }: HeaderSigns): void {
+  if (numeric === undefined) return;
+  cells.locate(batch, numeric);
+  batch.count = dropDigitStarts(batch.kernel.bytes, batch.kernel.words, cells.address / 4, batch.selectedRows());
+}
+
+/** Narrows the selection with no text made. */
+function keepLikelyRows(batch: Batch, cells: CellVector, signs: HeaderSigns): void {
   const { kernel } = batch;
-  if (numeric !== undefined) {
-    cells.locate(batch, numeric);
-    batch.count = dropDigitStarts(kernel.bytes, kernel.words, cells.address / 4, batch.selectedRows());
-    if (batch.count === 0) return;
-  }
+  const { width, names, nameless } = signs;
+  dropNumbers(batch, cells, signs);
+  if (batch.count === 0) return;
   const hashes = new Set(names.map(hashOfText));
   signCounts.fill(0);
   for (const column of new Set([...nameless, ...Array(width).keys()])) {

@@ -3,7 +3,7 @@
 import type { Batch } from '../../batch/batch.ts';
 import { CellVector } from '../../batch/vectors.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
-import { findJoinedHeader, JOINED_HEADER } from '../../keys/joined-headers.ts';
+import { dropNumbers, findJoinedHeader, type HeaderSigns, JOINED_HEADER } from '../../keys/joined-headers.ts';
 import type { KeyMatcher } from '../../keys/key-matcher.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
 import { depthOfName, isContainer, listMembers, type Member, repeatedPath } from '../../values/member-paths.ts';
@@ -46,15 +46,27 @@ export class RowAudit {
   }
 
   checkKept(batch: Batch): void {
-    const { sources, lookalikes, collections } = this.places;
-    for (const [source, { name, column, constant }] of sources.entries()) {
-      if (constant === undefined) this.#checkContainers(batch, { column, source }, name, 'key column');
+    const { sources, lookalikes, collections, headerSigns } = this.places;
+    const checkSources = (areNumeric: boolean): void => {
+      for (const [source, { name, column, constant }] of sources.entries()) {
+        if (constant === undefined && (column === headerSigns?.numeric) === areNumeric)
+          this.#checkContainers(batch, { column, source }, name, 'key column');
+      }
+    };
+    checkSources(false);
+    if (headerSigns) {
+      // A cell that starts with a digit is neither a list nor a name, so one look serves both checks.
+      batch.branch(() => {
+        dropNumbers(batch, this.#cells, headerSigns);
+        if (batch.count === 0) return;
+        checkSources(true);
+        this.#checkHeaders(batch, headerSigns);
+      });
     }
     for (const lookalike of lookalikes) this.#checkContainers(batch, lookalike, String(lookalike.ref), 'lookalike');
     for (const lookalike of lookalikes) this.#checkLookalikes(batch, [lookalike]);
     if (this.#key.width > 1 && lookalikes.length > 1) this.#checkLookalikes(batch, lookalikes);
     this.#checkMembers(batch);
-    this.#checkHeaders(batch);
     for (const collection of collections) this.#checkCollection(batch, collection);
   }
 
@@ -99,9 +111,8 @@ export class RowAudit {
     return { problem, line, columns };
   }
 
-  #checkHeaders(batch: Batch): void {
-    const { headerSigns } = this.places;
-    const found = headerSigns && findJoinedHeader(batch, this.#cells, headerSigns);
+  #checkHeaders(batch: Batch, headerSigns: HeaderSigns): void {
+    const found = findJoinedHeader(batch, this.#cells, headerSigns);
     if (!found) return;
     const ifByChance = found.mayBeChance ? { header: headerSigns.names.length > 0 } : undefined;
     this.#doubt({ problem: `this ${JOINED_HEADER}.`, line: batch.lineOf(found.row), ifByChance });

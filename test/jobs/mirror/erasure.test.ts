@@ -271,6 +271,11 @@ describe('a key that is looked up or derived', () => {
   });
 });
 
+test('a list in a key column of numbers is a question', async () => {
+  const { error } = await erase({ 'a.csv': 'user_id,v\n1,a\n2,b\n"[3, 7]",c\n' }, {}, '7\n');
+  expect(error.message).toContain('line 4: "user_id" is a list');
+});
+
 test("a title's numbers are no question, and a cell of it that may be chance is settled by skipLines", async () => {
   const table = 'user_id,v,w\n8,1,1\n';
   expect((await erase({ 'a.csv': `Page 7 of 9\n${table}` }, {}, '7\n')).error).toBeUndefined();
