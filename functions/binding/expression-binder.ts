@@ -107,14 +107,17 @@ export class ExpressionBinder implements Binder {
     return isAlone ? (operands[0] as number) : this.step(operation, operands, 'verdicts', { isCondition: true }, items);
   }
 
-  /** `hint` is what to take a column for whose sample has no values. */
-  isNull(bound: BoundTerm, hint?: ValueKind): number {
+  /** `hint` is what to take a column for whose sample has no values. One that is read as such a value needs no sample. */
+  isNull(bound: BoundTerm, hint?: ValueKind, isReadAsValue = false): number {
     const type = this.valueTypeOf(bound.column);
+    // Other files of the run may have this column as text, and need to know what it holds here.
+    if (type && !this.typeOf(bound.column)) probeKind(this, bound, 'null');
     if (type) return this.test('is null', [this.value(bound, type)]);
     if (bound.term.type === 'text' || this.typeOf(bound.column)) return this.test('is null', [bound.column]);
-    const kind = sampledKind(this, bound) ?? hint;
-    if (!hint) probeKind(this, bound, kind === undefined);
-    return this.test(kind === undefined || kind === 'text' ? 'is null' : 'is missing', [bound.column]);
+    if (isReadAsValue) return this.test('is missing', [bound.column]);
+    const holdsText = (sampledKind(this, bound) ?? hint ?? 'text') === 'text';
+    probeKind(this, bound, holdsText ? 'text' : 'null');
+    return this.test(holdsText ? 'is null' : 'is missing', [bound.column]);
   }
 
   /** How these are compared: as an operand's type says, or else as a bound reads, or else as their samples show. */
@@ -249,12 +252,19 @@ export class ExpressionBinder implements Binder {
       const style = writtenStyle(type, this.file.derivedDecimal);
       return { column: this.step(name, given, 'values', { style, ...traits }), label: instant.label, style };
     };
-    const offset = made('offset in zone', [instant, table.add({ text: time.zone })], 'number');
+    const zone = table.add({ text: time.zone });
+    const offset = made('offset in zone', [instant, zone], 'number');
     const local = made('+', [instant, offset], 'date');
     if (operation !== 'date_trunc') return made(operation, [local], 'number').column;
-    const isClock = isClockUnit((operands[0] as Literal).text);
+    const unit = (operands[0] as Literal).text.toLowerCase();
+    const isClock = isClockUnit(unit);
     const start = made(operation, [this.bind(operands[0]).column, local], 'date', { isDay: !isClock });
-    return (isClock ? made('-', [start, offset], 'date', { zone: time.zone }) : start).column;
+    if (!isClock) return start.column;
+    const usual = made('-', [start, offset], 'date', { zone: time.zone });
+    if (unit !== 'hour') return usual.column;
+    const isChanged = this.test('<>', [made('offset in zone', [usual, zone], 'number'), offset]);
+    const changed = made('start of changed hour', [instant, zone], 'date');
+    return made('case when', [isChanged, changed, usual], 'date', { zone: time.zone }).column;
   }
 
   #among(subject: BoundTerm, items: Expression[]): number {

@@ -1,9 +1,10 @@
 import type { ValueColumn } from '../batch/vectors.ts';
 import type { Formula } from '../expr/added-column.ts';
+import type { KindProbe } from '../expr/kind-prober.ts';
 import { type FormatRequest, leavingOutEither } from '../input/format-request.ts';
 import { hasTypedCells } from '../input/formats/list.ts';
 import { asPossibleStray, DOCUMENT_NAME } from '../input/open-table.ts';
-import type { FileFormat, NonRow, TableSample } from '../input/table-sample.ts';
+import { type FileFormat, HEAD_ROWS, type NonRow, type TableSample } from '../input/table-sample.ts';
 import { meansAll, type ResultColumns } from '../output/result-shape.ts';
 import { question } from '../question.ts';
 import { columnNamed, findColumn, matchColumn, positionOf, UnknownColumn } from '../schema/column-refs.ts';
@@ -16,11 +17,10 @@ import { columnKey } from '../values/text.ts';
 import type { CellTypes, ValueKind } from '../values/values.ts';
 import type { Host } from './expression-host.ts';
 import type { FileExpressions } from './file-expressions.ts';
-import type { Probe } from './late-kinds.ts';
 import { expressionCode } from './load-expressions.ts';
 import { type LookupTable, refuseShadowing, styleOfLookedUp } from './lookup-tables.ts';
 import { AbsentColumn, askAboutOtherColumns, askIfOnlySomeHaveIt, placesOf } from './other-columns.ts';
-import { findValueStyle } from './value-style.ts';
+import { findValueStyle, StyleInDoubt } from './value-style.ts';
 import { WidenedSample } from './widened-sample.ts';
 
 /** The file whose columns the result has. */
@@ -57,7 +57,7 @@ export class SampledFile implements Host {
   readonly linesAbove: () => NonRow[];
   readonly styles: Styles = {};
   readonly kinds: Record<string, ValueKind> = {};
-  readonly probes: Probe[] = [];
+  readonly probes: KindProbe[] = [];
   /** Whether an expression goes by what this file's sample holds, so that no other file may take over its binding. */
   hasOwnKinds = false;
   readonly #first: Omit<FirstFile, 'type'>;
@@ -116,8 +116,8 @@ export class SampledFile implements Host {
     return first ?? shown;
   }
 
-  firstShowsKind(name: string): boolean {
-    return (this.#first.kinds ?? this.kinds)[name] !== undefined;
+  firstKindOf(name: string): ValueKind | undefined {
+    return (this.#first.kinds ?? this.kinds)[name];
   }
 
   /** A position counts in the first file, so that the order of this one's columns does not matter. */
@@ -221,12 +221,17 @@ export class SampledFile implements Host {
     const lookedUp = this.table.lookedUpAt(column);
     if (lookedUp) return styleOfLookedUp(lookedUp, type);
     // A program wrote the path, whatever the file's own numbers look like.
-    if (type === 'number' && this.#constants.has(column)) return { type, decimal: '.', unit: undefined };
+    if (type === 'number' && this.#isFromPath(column, name)) return { type, decimal: '.', unit: undefined };
     const picked = this.table.addedAt(column)?.formula && expressionCode().pickedStyle(this, column, type, name);
     if (picked) return picked;
     const key = `${type} ${name}`;
     const sample = this.table.sampleFor(column);
-    this.styles[key] ??= findValueStyle(sample, column, type, this.request, this.#first.styles?.[key]);
+    try {
+      this.styles[key] ??= findValueStyle(sample, column, type, this.request, this.#first.styles?.[key]);
+    } catch (error) {
+      if (error instanceof StyleInDoubt) error.doubt.column = name;
+      throw error;
+    }
     return this.styles[key];
   }
 
@@ -269,6 +274,17 @@ export class SampledFile implements Host {
     return folder ?? '';
   }
 
+  #isFolderColumn(name: string): boolean {
+    return this.request.folderColumns?.some((column) => columnKey(column) === columnKey(name)) ?? false;
+  }
+
+  /** Whether the column's cells come from the path, as far as the sample shows. */
+  #isFromPath(column: number, name: string): boolean {
+    if (this.#constants.has(column)) return true;
+    if (this.table.format.type !== 'json' || !this.#isFolderColumn(name)) return false;
+    return this.table.cells(column, HEAD_ROWS).every((cell) => cell === this.#folderCell(name));
+  }
+
   #folderCell(name: string): string | undefined {
     return this.request.folders?.get(columnKey(name))?.cell;
   }
@@ -287,7 +303,7 @@ export class SampledFile implements Host {
       typeof ref === 'string' &&
       (positionOf(ref) === undefined || columnNamed(first.format.names, ref, first.name) !== undefined);
     try {
-      if (isName && !this.#places && mayLack) return findColumn(format, ref, file);
+      if (isName && !this.#places && (mayLack || this.#isFolderColumn(ref))) return findColumn(format, ref, file);
       const column = findColumn(first.format, ref, first.name);
       return this.#places?.[column] ?? (isName ? findColumn(format, ref, file) : this.#atPosition(column, ref));
     } catch (error) {

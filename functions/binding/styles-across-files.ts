@@ -13,6 +13,8 @@ const SHOWS = 'shows ';
 const ASSUMES_POINT = 'assumes a decimal point';
 const BORROWS = "borrows the first file's style";
 
+export const BEARS_OUT = { number: 'bears out decimal', date: 'bears out dateOrder' };
+
 const RIVALS = [
   { one: '.', other: ',', what: 'decimal marks', values: 'numbers such as 1.234' },
   { one: 'dmy', other: 'mdy', what: 'orders of day and month', values: 'dates such as 01/02/2024' },
@@ -21,7 +23,13 @@ const RIVALS = [
 export function noteStyles(notes: StyleNotes, styles: Record<string, ValueStyle>, file: string): void {
   for (const [column, style] of Object.entries(styles)) {
     for (const trait of traitsOf(style)) if (trait) note(notes, column, trait, file);
+    if (style.bearsOutJob) note(notes, column, BEARS_OUT[style.type], file);
   }
+}
+
+/** For a file that has a value which reads in two ways, and shows neither. */
+export function noteDoubt(notes: StyleNotes, column: string, file: string): void {
+  note(notes, column, BORROWS, file);
 }
 
 /** Takes what the scan of a file met in columns whose sample showed no decimal mark. */

@@ -1,5 +1,5 @@
 import { checkAbsentColumns, checkUnrelatedFiles, warnOfColumns } from '../binding/absent-columns.ts';
-import { checkKinds } from '../binding/late-kinds.ts';
+import { judgeKinds } from '../binding/load-expressions.ts';
 import { checkStyles } from '../binding/styles-across-files.ts';
 import { type Fix, fromFailure } from '../errors.ts';
 import { faultAt } from '../input/input-format.ts';
@@ -36,7 +36,7 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
   try {
     plan.warnings.push(...[...new Set(proven.flatMap(({ warnings }) => warnings))].slice(0, MAX_SCAN_WARNINGS));
     judging?.checkBadRows(plan.job, proven, badRows);
-    plan.warnings.push(...judge(plan, proven));
+    plan.warnings.push(...(await judge(plan, proven)));
     if (plan.lookups) {
       const { judgeLookups } = await import('../keys/lookups/lookups.ts');
       plan.warnings.push(...judgeLookups(plan.job, plan.lookups, proven, plan.rewrite !== undefined));
@@ -74,7 +74,8 @@ export async function reduce(storage: Storage, run: Run, finished: StageRef): Pr
 async function warningsOfNearMisses({ job, keys, rewrite }: RunPlan, proven: TaskAttempt[]): Promise<string[]> {
   if (!keys || proven.every(({ nearMisses }) => !nearMisses?.rows)) return [];
   const { joinNearMisses, judgeNearMisses } = await import('../keys/near-misses.ts');
-  const side = { file: keys.summary.file, match: job.match, ignoreCase: job.ignoreCase };
+  const countsAllCoarse = 'coarse' in keys.set && keys.set.coarse.includes(null);
+  const side = { file: keys.summary.file, match: job.match, ignoreCase: job.ignoreCase, countsAllCoarse };
   return judgeNearMisses(joinNearMisses(proven), side, rewrite !== undefined);
 }
 
@@ -89,7 +90,7 @@ async function warningsOfNoRows({ job, keys, rewrite }: RunPlan, proven: TaskAtt
 }
 
 /** Once the bad rows are judged: throws the fault that comes first in input order, and otherwise returns warnings. */
-function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAttempt[]): string[] {
+async function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAttempt[]): Promise<string[]> {
   const last = proven.at(-1);
   if (last?.failure) throw fromFailure(last.failure);
   if (last?.stop?.fault) {
@@ -98,10 +99,17 @@ function judge({ job, first, sourceColumns, rewrite }: RunPlan, proven: TaskAtte
   const leavingOut = (files: string[]): Fix[] => fixesLeavingOut(job, sourceColumns?.origin, files);
   const columns = proven.map((attempt) => attempt.columns);
   if (first) checkAbsentColumns(first.format, columns);
+  if (job.format?.skipLines || job.format?.totalsRow)
+    (await import('../input/file-options.ts')).checkRowOptions(
+      job.format,
+      columns.flatMap(({ types }) => types),
+    );
   // A job that writes its files again judges for itself a file that lacks its columns.
   if (!rewrite) checkUnrelatedFiles(columns, leavingOut);
-  const notes = proven.map(({ styles }) => styles);
-  checkStyles(notes, leavingOut);
-  checkKinds(notes);
+  checkStyles(
+    proven.map(({ styles }) => styles),
+    leavingOut,
+  );
+  await judgeKinds(proven.map(({ kinds }) => kinds));
   return first ? warnOfColumns(first.format, columns, job.missingColumns === 'empty') : [];
 }

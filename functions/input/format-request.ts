@@ -24,6 +24,8 @@ export interface FormatRequest {
   optionalNames?: string[];
   /** The `name=value` folders in its path. One gives the cell where the file, or a record, lacks a column of that name. */
   folders?: Partitions;
+  /** The names in use that folders give, and the first file lacks. They are not in `columns`, though this file may have them. */
+  folderColumns?: string[];
   /** What the file's manifest says of its columns. */
   listed?: ListedColumns;
   /** What a join selects. Each may be a column of this file or of the other. */
@@ -36,6 +38,8 @@ export interface FormatRequest {
   like?: FileFormat;
   /** The run's first file that holds a record. Absent while Plan is looking for it. */
   first?: TypedFile;
+  /** Whether it is one of several inputs. */
+  hasOthers?: boolean;
   /** Whether the file may be of another type than the first. */
   mayDifferInType?: boolean;
   /** Set only for the key file: the names of the input's key columns, if it has names. */

@@ -35,15 +35,19 @@ export async function openTable(
 export async function inspectTable(file: UnpackedFile, given: FormatRequest): Promise<OpenTable | undefined> {
   let inspected: InspectedFile | undefined;
   try {
-    const request = mayBeResult(file.stored) ? await withResultFormat(file, given) : given;
+    let request = mayBeResult(file.stored) ? await withResultFormat(file, given) : given;
+    const { encoding, skipLines, totalsRow } = request.options;
+    const fitting = encoding || skipLines || totalsRow ? await import('./file-options.ts') : undefined;
+    if (fitting) request = fitting.withOwnEncoding(request, file.sample);
     const type = findInputType(file.sample.bytes, request);
+    if (fitting && type !== 'csv') request = fitting.withoutRowOptions(request);
     const { first } = request;
     const differs = first !== undefined && first.type !== type;
     if (differs && isBlank(file.sample)) return undefined;
     if (differs && !request.mayDifferInType) throw mixedTypes(request, [first, { name: request.file, type }]);
     const asked = differs ? withNamesForPositions(request) : request;
     const format = await loadInputFormat(type);
-    inspected = await format.open(file, type === 'csv' ? forHeaderSearch(asked) : asked).catch((error) => {
+    inspected = await format.open(file, requestForType(type, asked)).catch((error) => {
       throw asPossibleStray(error, request, type);
     });
     if (!inspected) return undefined;
@@ -103,6 +107,14 @@ function withNamesForPositions(request: FormatRequest): FormatRequest {
   const nameAt = (ref: ColumnRef): string | undefined =>
     request.like?.names?.[matchColumn(request.like, ref, request.first?.name) ?? -1];
   return { ...request, columns: request.columns.map((ref) => (positionOf(ref) && nameAt(ref)) || ref) };
+}
+
+function requestForType(type: InputType, request: FormatRequest): FormatRequest {
+  if (type === 'csv') return forHeaderSearch(request);
+  const { columns, folderColumns = [] } = request;
+  // These read only the columns that they are asked for, so they must hear of any that the file may have.
+  const isAskedForMore = folderColumns.length > 0 && (type === 'json' || type === 'parquet');
+  return isAskedForMore ? { ...request, columns: [...columns, ...folderColumns] } : request;
 }
 
 /** A name that may be absent cannot show which line is the header, and a manifest's names stand in for one. */

@@ -4,9 +4,11 @@ import type { Batch } from '../batch/batch.ts';
 import { CellVector } from '../batch/vectors.ts';
 import { checkAbsentColumns } from '../binding/absent-columns.ts';
 import { columnUse } from '../binding/binding.ts';
+import { judgeKinds } from '../binding/load-expressions.ts';
 import { excerptOf, type Failure, toFailure } from '../errors.ts';
-import type { AddedVectors } from '../expr/added-vectors.ts';
-import type { WhereFilter } from '../expr/where-filter.ts';
+import { columnsBehind } from '../expr/added-column.ts';
+import type { KindNotes } from '../expr/kind-prober.ts';
+import type { RowFilter } from '../expr/row-filter.ts';
 import { waysOutFor } from '../input/format-question.ts';
 import { type ColumnUse, type Cut, faultAt, type RejectedRow, type Span } from '../input/input-format.ts';
 import { type ColumnNotes, MixedScanner } from '../input/mixed-scanner.ts';
@@ -52,6 +54,7 @@ export async function scanKeyFiles(
   await read(first);
   for await (const content of later()) await read(content);
   checkAbsentColumns(first.open.table.format, [scanner.notes]);
+  await judgeKinds([scanner.kinds]);
 }
 
 /** Scans one key file after another, whole or a cut of each. */
@@ -59,9 +62,8 @@ export class KeyFileScanner {
   readonly #options: KeyScanOptions;
   readonly #scanner: MixedScanner;
   readonly #kernel: Kernel;
-  /** These two are made for the first file that has added columns, as all do where there is a `where`. */
-  #added: AddedVectors | undefined;
-  #where: WhereFilter | undefined;
+  /** Made for the first file that has added columns, as all do where there is a `where`. */
+  #rowFilter: RowFilter | undefined;
   #keyCells: CellVector | undefined;
 
   constructor(storage: Storage, kernel: Kernel, options: KeyScanOptions) {
@@ -74,26 +76,30 @@ export class KeyFileScanner {
     return this.#scanner.notes;
   }
 
+  get kinds(): KindNotes | undefined {
+    return this.#rowFilter?.kinds;
+  }
+
   /** A bad row is not thrown but ends the span, since a cut whose start was misread sees some that are not there. */
   async scan(content: KeyFileContent, { output, add, onBytes }: KeySink, cut?: Cut): Promise<Span | undefined> {
     const { stored, open, sampled, tests } = content;
     const { request, table } = sampled;
     const { format } = table;
-    if (table.added.length > 0 && !this.#added) {
-      this.#added = new (await import('../expr/added-vectors.ts')).AddedVectors(this.#kernel);
-      this.#where = new (await import('../expr/where-filter.ts')).WhereFilter(this.#added);
-    }
-    const [where, added] = [this.#where, this.#added];
-    added?.open(format.width, table.added);
+    if (table.added.length > 0) this.#rowFilter ??= new (await import('../expr/row-filter.ts')).RowFilter(this.#kernel);
+    const filter = this.#rowFilter;
+    filter?.open({ width: format.width, added: table.added, tests, probes: sampled.probes });
+    if (content.missesNoKey) this.#keyCells ??= new CellVector(this.#kernel);
+    const cells = content.missesNoKey ? this.#keyCells : undefined;
+    const joined = cells && (await import('./joined-headers.ts'));
+    const headerSigns = joined?.headerSignsOf(sampled, [
+      ...columnsBehind(content.keyColumns, format.width, table.added),
+    ]);
     const consume = (batch: Batch): Promise<void> | void => {
-      added?.attach(batch);
-      where?.apply(batch, tests);
-      batch.reject(batch.doubts);
-      added?.rejectUnreadable(batch);
-      if (content.missesNoKey) {
-        this.#keyCells ??= new CellVector(batch.kernel);
-        rejectLostKeys(batch, this.#keyCells, sampled, content.keyColumns);
-      }
+      filter?.attach(batch);
+      if (cells && headerSigns) joined?.rejectJoinedHeader(batch, cells, headerSigns);
+      if (filter) filter.apply(batch, request.file);
+      else batch.reject(batch.doubts);
+      if (cells) rejectLostKeys(batch, cells, sampled, content.keyColumns);
       return add(batch);
     };
     let badRow: { line: number; fault: Failure } | undefined;

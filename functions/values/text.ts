@@ -53,6 +53,11 @@ export function columnKey(name: string): string {
   return (/[^ -~]/.test(trimmed) ? toNfc(trimmed) : trimmed).toLowerCase();
 }
 
+/** What `user_id`, `User ID`, `userId`, `user.id` and `user_id[0]` have in common. */
+export function looseName(name: string): string {
+  return columnKey(name).replace(/\[\d+\]|[-_. ]/g, '');
+}
+
 /** A `%` that starts no escape stays. */
 export function percentDecoded(text: string): string {
   return text.replace(/(%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString());
@@ -74,4 +79,11 @@ export function visibleText(text: string): string {
     if (character === '\r') return '\\r';
     return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`;
   });
+}
+
+/** A sample may end in the middle of a character. */
+export function withoutLastCharacter(bytes: Buffer): Buffer {
+  let end = bytes.length - 1;
+  while (end > bytes.length - 4 && (bytes[end] & 0xc0) === 0x80) end--;
+  return bytes.subarray(0, end);
 }

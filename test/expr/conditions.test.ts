@@ -244,12 +244,19 @@ test('products past 64 bits are summed, ranked and written exactly, and an infin
 
 test.each([
   ['a < b', ['0,,1', '1,1,2', '2,9,10'], '1 2'],
-  ['a is null', ['0,,y', '1,x,y', '2,-,1\n3,5,1'], '0 2'],
+  ['a is null', ['0,,y', '1,6,y', '2,-,1\n3,5,1'], '0 2'],
   ['a is null', ['0,5,y', '1,6,y', '2,-,1'], '2'],
 ])('%s over small files that look alike does not depend on which share a task', async (where, rows, ids) => {
   const files = Object.fromEntries(rows.map((row, place) => [`in/${place}.csv`, `id,a,b\n${row}\n`]));
   const { result } = await runAtEverySplit(files, { ...JOB, input: 'in/', where });
   expect(result.trim().split('\n').slice(1).join(' ')).toBe(ids);
+});
+
+test('small files that differ in kind are a question, whichever share a task', async () => {
+  const rows = ['0,,y', '1,x,y', '2,-,1\n3,5,1'];
+  const files = Object.fromEntries(rows.map((row, place) => [`in/${place}.csv`, `id,a,b\n${row}\n`]));
+  const { error } = await runAtEverySplit(files, { ...JOB, input: 'in/', where: 'a is null' });
+  expect(error.fixes).toEqual(['varchar', 'decimal'].map((type) => ({ where: `cast(a as ${type}) is null` })));
 });
 
 test('two columns are not put in order as text in one file and as numbers in the next', async () => {
@@ -258,4 +265,23 @@ test('two columns are not put in order as text in one file and as numbers in the
   );
   const { error } = await runAtEverySplit(files, { ...JOB, input: 'in/', where: 'a < b' });
   expect(error.message).toMatch(/2\.csv.*both.*cast/);
+});
+
+test.each([
+  ['Australia/Lord_Howe', '2024-10-05T15:29:59Z', '2024-10-06T01:00:00+10:30'],
+  ['Australia/Lord_Howe', '2024-10-05T15:45:00Z', '2024-10-06T02:30:00+11:00'],
+  ['Australia/Lord_Howe', '2024-10-05T16:00:00Z', '2024-10-06T03:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T14:45:00Z', '2024-04-07T01:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T15:15:00Z', '2024-04-07T01:00:00+11:00'],
+  ['Australia/Lord_Howe', '2024-04-06T15:30:00Z', '2024-04-07T02:00:00+10:30'],
+  ['Pacific/Chatham', '2024-09-28T14:05:00Z', '2024-09-29T03:45:00+13:45'],
+  ['Pacific/Chatham', '2024-04-06T14:05:00Z', '2024-04-07T02:45:00+12:45'],
+  ['Asia/Pyongyang', '2018-05-04T14:45:00Z', '2018-05-04T23:00:00+08:30'],
+  ['Europe/Oslo', '2024-10-27T00:30:00Z', '2024-10-27T02:00:00+02:00'],
+  ['Europe/Oslo', '2024-10-27T01:30:00Z', '2024-10-27T02:00:00+01:00'],
+])('in %s, the hour of %s starts when the clocks came to show it', async (zone, time, start) => {
+  const derive = { hour: `date_trunc('hour', t at time zone '${zone}')` };
+  const files = { 'a.csv': `id,t\n1,${time}\n2,\n3,${time}\n` };
+  const { result } = await runAtEverySplit(files, { ...JOB, derive, select: ['id', 'hour'] });
+  expect(result.trim().split('\n').slice(1).sort()).toEqual([`1,${start}`, '2,', `3,${start}`]);
 });

@@ -2,7 +2,9 @@
 
 import pMap from 'p-map';
 import { checkAbsentColumns } from '../../binding/absent-columns.ts';
+import { judgeKinds } from '../../binding/load-expressions.ts';
 import { fromFailure, toFailure } from '../../errors.ts';
+import type { KindNotes } from '../../expr/kind-prober.ts';
 import { type Cut, type Cuts, faultAt, type Span } from '../../input/input-format.ts';
 import type { ColumnNotes } from '../../input/mixed-scanner.ts';
 import { logicFor } from '../../jobs/logic-for.ts';
@@ -52,6 +54,7 @@ export interface KeyReceipt extends ScanEnd {
   /** The files that have rows which pass `where`, but no key in any that this task read. */
   keyless: string[];
   columns: ColumnNotes;
+  kinds?: KindNotes | undefined;
 }
 
 /** Samples the files that are larger than a split, to cut them. */
@@ -109,6 +112,7 @@ export const runKeyTask: TaskFunction = async (storage, run, stage, task, onByte
       traits: sorter.traits,
       keyless: [...rows.keyless],
       columns: scanner.notes,
+      kinds: scanner.kinds,
       startedAt,
       endedAt: Date.now(),
     };
@@ -161,7 +165,11 @@ async function scanPieces(
 }
 
 /** Throws the key files' first fault. Otherwise it returns the files that have rows but no key in any. */
-export function judgeKeyFiles({ first }: KeysToSort, proven: Attempted<KeyReceipt, KeyPiece>[], job: Job): string[] {
+export async function judgeKeyFiles(
+  { first }: KeysToSort,
+  proven: Attempted<KeyReceipt, KeyPiece>[],
+  job: Job,
+): Promise<string[]> {
   const { failure, stop, pieces, lineOffset } = proven[proven.length - 1];
   if (failure) throw fromFailure(failure);
   try {
@@ -170,6 +178,7 @@ export function judgeKeyFiles({ first }: KeysToSort, proven: Attempted<KeyReceip
       first.format,
       proven.map(({ columns }) => columns),
     );
+    await judgeKinds(proven.map(({ kinds }) => kinds));
   } catch (error) {
     throw completeFixes(error, job);
   }

@@ -3,17 +3,11 @@
 import type { Batch } from '../../batch/batch.ts';
 import { CellVector } from '../../batch/vectors.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
+import { dropNumbers, findJoinedHeader, type HeaderSigns, JOINED_HEADER } from '../../keys/joined-headers.ts';
 import type { KeyMatcher } from '../../keys/key-matcher.ts';
 import type { ColumnRef } from '../../schema/fields.ts';
-import {
-  depthOfName,
-  isContainer,
-  listMembers,
-  looseName,
-  type Member,
-  repeatedPath,
-} from '../../values/member-paths.ts';
-import { columnKey } from '../../values/text.ts';
+import { depthOfName, isContainer, listMembers, type Member, repeatedPath } from '../../values/member-paths.ts';
+import { columnKey, looseName } from '../../values/text.ts';
 import { isOneCell, type JobKey, type KeyPlaces } from './key-places.ts';
 import type { Doubt } from './scan-notes.ts';
 import { wordsIn } from './word-keys.ts';
@@ -52,9 +46,22 @@ export class RowAudit {
   }
 
   checkKept(batch: Batch): void {
-    const { sources, lookalikes, collections } = this.places;
-    for (const [source, { name, column, constant }] of sources.entries()) {
-      if (constant === undefined) this.#checkContainers(batch, { column, source }, name, 'key column');
+    const { sources, lookalikes, collections, headerSigns } = this.places;
+    const checkSources = (areNumeric: boolean): void => {
+      for (const [source, { name, column, constant }] of sources.entries()) {
+        if (constant === undefined && (column === headerSigns?.numeric) === areNumeric)
+          this.#checkContainers(batch, { column, source }, name, 'key column');
+      }
+    };
+    checkSources(false);
+    if (headerSigns) {
+      // A cell that starts with a digit is neither a list nor a name, so one look serves both checks.
+      batch.branch(() => {
+        dropNumbers(batch, this.#cells, headerSigns);
+        if (batch.count === 0) return;
+        checkSources(true);
+        this.#checkHeaders(batch, headerSigns);
+      });
     }
     for (const lookalike of lookalikes) this.#checkContainers(batch, lookalike, String(lookalike.ref), 'lookalike');
     for (const lookalike of lookalikes) this.#checkLookalikes(batch, [lookalike]);
@@ -102,6 +109,13 @@ export class RowAudit {
     const column = typeof ref === 'number' ? `column ${ref}` : JSON.stringify(ref);
     const problem = `${column} ${isKey ? 'holds' : 'may hold'} a key, and is not read as a key column.`;
     return { problem, line, columns };
+  }
+
+  #checkHeaders(batch: Batch, headerSigns: HeaderSigns): void {
+    const found = findJoinedHeader(batch, this.#cells, headerSigns);
+    if (!found) return;
+    const ifByChance = found.mayBeChance ? { header: headerSigns.names.length > 0 } : undefined;
+    this.#doubt({ problem: `this ${JOINED_HEADER}.`, line: batch.lineOf(found.row), ifByChance });
   }
 
   /** Looks the rows up again, with these columns in place of those that they are named like. */

@@ -154,6 +154,11 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
   }
 
+  /** Whether no record so far has had the member, so that all take their folder's value. */
+  #isStandIn(column: number): boolean {
+    return this.#standIns.has(this.#slots.get(column) as number) && this.seen(column) === 0;
+  }
+
   /** The selected rows whose records have no value, not even null, for the slot. */
   #rowsLacking(slot: number): Uint32Array {
     return this.rows.batch.selectedRows().filter((row) => this.rows.lacks(row, slot * JSON_SLOT_BYTES));
@@ -182,12 +187,14 @@ export class JsonParser implements RecordParser<JsonFormat> {
   notes(): Pick<Span, 'absent'> {
     const unseen = [...this.#slots].filter(([column, slot]) => this.seen(column) === 0 && !this.#standIns.has(slot));
     const paths = unseen.map(([column]) => this.#layout.paths[column]);
-    return { absent: { paths, isAll: paths.length > 0 && paths.length === this.#slots.size } };
+    const isAll = paths.length > 0 && [...this.#slots.keys()].every((column) => this.seen(column) === 0);
+    return { absent: { paths, isAll } };
   }
 
   column(column: number): Column {
     const { batch, table, rowBytes } = this.rows;
     const slot = this.#slots.get(column) as number;
+    if (this.#isStandIn(column)) return { kind: 'constant', cells: () => this.#makeVector(column, false) };
     return {
       kind: 'text',
       storedAs: 'json',
@@ -220,7 +227,10 @@ export class JsonParser implements RecordParser<JsonFormat> {
     );
     if (asJson && this.#use.keepsBytes) this.#spellBackslashes(vector);
     const standIn = this.#standIns.get(slot)?.[Number(asJson)];
-    if (standIn) for (const row of this.#rowsLacking(slot)) this.#kernel.pointCell(vector, row, ...standIn);
+    if (!standIn) return vector;
+    for (const row of this.#isStandIn(column) ? batch.selectedRows() : this.#rowsLacking(slot)) {
+      this.#kernel.pointCell(vector, row, standIn[0], standIn[1]);
+    }
     return vector;
   }
 
