@@ -65,7 +65,8 @@ test('a column has codes while its pages refer to the dictionary, and values and
       const numbers = rows.map((row) =>
         values.isMissing(row) ? '' : String(Number(kernel.literal(values.address, row))),
       );
-      expect(vectors.texts(0)).toEqual(numbers);
+      const cells = vectors.copyCells(0);
+      expect(Array.from({ length: cells.count }, (_, place) => cells.text(place))).toEqual(numbers);
       if (column.kind !== 'dictionary') return { kind: column.kind, numbers, nulls };
       dictionaries.add(column.dictionary);
       const codes = column.codes();
