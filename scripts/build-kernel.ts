@@ -7,11 +7,17 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { Transform } from 'assemblyscript/transform';
+import { ROW_BOUNDS } from '../functions/kernel/memory-map.ts';
 import { ROOT } from './dist.ts';
 
 const KERNEL_FOLDER = join(ROOT, 'functions/kernel');
 const CACHE_FOLDER = join(ROOT, '.cache/kernel');
-const FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=', '--bindings', 'raw'];
+const FLAGS = [
+  ...['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=', '--bindings', 'raw'],
+  // Fails the build if the module's constants reach into the first area of the memory map.
+  ...['--lowMemoryLimit', `${ROW_BOUNDS}`],
+];
 
 interface CompiledKernel {
   base64: string;
@@ -39,6 +45,7 @@ async function compileOnce(): Promise<CompiledKernel> {
 async function hashOfSources(): Promise<string> {
   const compiler = JSON.parse(await readFile(join(ROOT, 'node_modules/assemblyscript/package.json'), 'utf8'));
   const hash = createHash('sha256').update(`${compiler.version} ${FLAGS}`);
+  hash.update(await readFile(join(ROOT, 'scripts/invert-loops.ts')));
   const names = await readdir(join(KERNEL_FOLDER, 'assembly'), { recursive: true });
   const paths = new Set(names.sort().flatMap((name) => (name.endsWith('.ts') ? join('assembly', name) : [])));
   // The loop also visits what is added to the set on the way.
@@ -52,10 +59,14 @@ async function hashOfSources(): Promise<string> {
 
 async function compile(): Promise<CompiledKernel> {
   const { default: asc } = await import('assemblyscript/asc');
+  const { invertLoops } = await import('./invert-loops.ts');
   const files = new Map<string, Buffer>();
   const { error, stderr } = await asc.main(
     ['assembly/index.ts', '--baseDir', KERNEL_FOLDER, '--outFile', 'kernel.wasm', '--disableWarning', ...FLAGS],
-    { writeFile: (name, content) => void files.set(name, Buffer.from(content)) },
+    {
+      transforms: [invertLoops as Transform],
+      writeFile: (name, content) => void files.set(name, Buffer.from(content)),
+    },
   );
   if (error) throw new Error(`The kernel does not compile:\n${stderr.toString()}`, { cause: error });
   return { base64: `${files.get('kernel.wasm')?.toString('base64')}`, declarations: `${files.get('kernel.d.ts')}` };

@@ -5,6 +5,9 @@ import { writeDigits } from '../values/digits';
 
 /* The fewest decimal digits that read back as a given float, by Giulietti's Schubfach method. */
 
+/** With 22 binary places. */
+export const LOG10_OF_2: i32 = 1262611;
+
 const FINITE: u32 = 0;
 export const INFINITE: u32 = 1;
 export const NOT_A_NUMBER: u32 = 2;
@@ -28,8 +31,8 @@ function rounded(top: u64, middle: u64): u64 {
 
 /** The float is `mantissa` times two to the `exponent`. At a power of two, the float below lies at half the distance. */
 function findShortest(mantissa: u64, exponent: i32, isPowerOfTwo: bool, powers: usize): void {
-  // The factors are log10(2), log10(4/3) and log2(10) in fixed point.
-  const tens = (exponent * 1262611 - (isPowerOfTwo ? 524031 : 0)) >> 22;
+  // The other factors are log10(4/3) and log2(10) in fixed point.
+  const tens = (exponent * LOG10_OF_2 - (isPowerOfTwo ? 524031 : 0)) >> 22;
   const shift = u64(exponent + ((-tens * 1741647) >> 19) + 1);
   const low = load<u64>(powers + ((-tens - i32(LEAST_POWER)) << 4));
   const high = load<u64>(powers + ((-tens - i32(LEAST_POWER)) << 4), 8);

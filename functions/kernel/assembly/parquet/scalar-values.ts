@@ -1,5 +1,5 @@
 /* Fills a value vector straight from scalars, with the values that their cells would give. */
-import { MAX_SCALE, STATE_MISSING, VALUE_BYTES, VALUE_STATE } from '../../memory-map';
+import { STATE_MISSING, VALUE_BYTES } from '../../memory-map';
 import {
   SCALAR_DATE,
   SCALAR_FLOAT,
@@ -8,69 +8,18 @@ import {
   SCALAR_UNSIGNED,
 } from '../../parquet-memory-map';
 import { endOf, startOf } from '../selection';
-import { powerOfTen, storeValue } from '../values/numbers';
+import { storeValue } from '../values/numbers';
+import { markMissing, readFloats, TOO_LONG } from './float-values';
 import { scalarBounds, sumOfLanes } from './lists';
-import {
-  fitsInEightBytes,
-  floatDigits,
-  floatExponent,
-  INFINITE,
-  isFloatNegative,
-  lastEightBytes,
-  NOT_A_NUMBER,
-  splitFloat,
-} from './number-text';
+import { fitsInEightBytes, lastEightBytes } from './number-text';
 import { JULIAN_DAY_OF_1970, signedAt } from './scalar-cells';
 
 const DAY_MS: i64 = 86_400_000;
 const DAY_NS: i64 = 86_400_000_000_000;
 /** Nanoseconds fit 64 bits for this many days on either side of 1970. */
 const MOST_INT96_DAYS: i64 = 106_750;
-/** No two decimals of 15 digits read as the same double. */
-const SURE_DIGITS: f64 = 1e15;
-const MOST_SURE_SCALE: i32 = 15;
-const MOST_DIGITS: i32 = 18;
-const TOO_LONG: i32 = -1;
 /** Where STATE_MISSING has its one bit, counted from the scale. */
 const MISSING_BIT = 8;
-
-function markMissing(value: usize): i32 {
-  store<u8>(value, STATE_MISSING, VALUE_STATE);
-  return 1;
-}
-
-function readFloats(count: u32, scalars: usize, rows: usize, values: usize, size: u32, powers: usize): i32 {
-  let missing = 0;
-  // Most columns hold amounts with a few decimals, so the most decimals seen so far are tried first.
-  let usualScale = 0;
-  let usualPower: f64 = 1;
-  for (let place: usize = 0; place < count << 2; place += 4) {
-    const scalar: usize = load<u32>(scalars + place);
-    const value = values + load<u32>(rows + place) * VALUE_BYTES;
-    const float = load<f64>(scalar);
-    const guess = nearest(float * usualPower);
-    if (scalar !== 0 && size === 8 && abs(guess) < SURE_DIGITS && guess / usualPower === float) {
-      inline.always(storeValue(value, i64(guess), usualScale));
-      continue;
-    }
-    const kind = scalar === 0 ? NOT_A_NUMBER : splitFloat(scalar, size, powers);
-    if (kind === NOT_A_NUMBER) {
-      missing += markMissing(value);
-      continue;
-    }
-    if (kind === INFINITE || floatExponent < -i32(MAX_SCALE) || floatExponent > MOST_DIGITS) return TOO_LONG;
-    let digits = i64(floatDigits);
-    if (floatExponent > 0) {
-      if (floatDigits >= powerOfTen(MOST_DIGITS - floatExponent)) return TOO_LONG;
-      digits *= i64(powerOfTen(floatExponent));
-    } else if (-floatExponent > usualScale && -floatExponent <= MOST_SURE_SCALE && f64(digits) < SURE_DIGITS) {
-      usualScale = -floatExponent;
-      usualPower = f64(powerOfTen(usualScale));
-    }
-    inline.always(storeValue(value, isFloatNegative ? -digits : digits, max(0, -floatExponent)));
-  }
-  return missing;
-}
 
 /**
  * `scalars` has an address, or 0, for each of the `rows`. Returns how many values are missing, or -1 if one does not fit a
