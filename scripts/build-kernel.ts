@@ -8,16 +8,11 @@ import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Transform } from 'assemblyscript/transform';
-import { ROW_BOUNDS } from '../functions/kernel/memory-map.ts';
 import { ROOT } from './dist.ts';
 
 const KERNEL_FOLDER = join(ROOT, 'functions/kernel');
 const CACHE_FOLDER = join(ROOT, '.cache/kernel');
-const FLAGS = [
-  ...['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=', '--bindings', 'raw'],
-  // Fails the build if the module's constants reach into the first area of the memory map.
-  ...['--lowMemoryLimit', `${ROW_BOUNDS}`],
-];
+const FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=', '--bindings', 'raw'];
 
 interface CompiledKernel {
   base64: string;

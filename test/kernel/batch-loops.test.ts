@@ -6,7 +6,15 @@ import { Batch } from '../../functions/batch/batch.ts';
 import { ItemResults } from '../../functions/batch/item-results.ts';
 import { readWideSum } from '../../functions/jobs/top-n/totals/accumulators.ts';
 import { withKernelNow } from '../../functions/kernel/kernel.ts';
-import { ABOVE, BELOW, EQUAL, MAX_SCALE, NO_RESULT, STATE_MISSING } from '../../functions/kernel/memory-map.ts';
+import {
+  ABOVE,
+  BELOW,
+  EQUAL,
+  MAX_SCALE,
+  NO_RESULT,
+  ROW_BOUNDS,
+  STATE_MISSING,
+} from '../../functions/kernel/memory-map.ts';
 import * as codes from '../../functions/kernel/operations.ts';
 import { SUM_BYTES, SUM_SCALE } from '../../functions/kernel/totals-layout.ts';
 
@@ -154,4 +162,10 @@ test('an item is worked on once, even if its result looks like none', () => {
     }
     expect(workedOn).toEqual([0, 1, 4]);
   });
+});
+
+test("the kernel's constants end before the first area of its memory map", () => {
+  const end = withKernelNow((kernel) => kernel.call.constantsEnd.value);
+  expect(end).toBeGreaterThan(0);
+  expect(end).toBeLessThanOrEqual(ROW_BOUNDS);
 });

@@ -78,7 +78,8 @@ export async function withSurvey<T>(
     throw error instanceof AbsentColumn ? await explainAbsentColumn(error, storage, reader, models) : error;
   };
   const first = await findFirstInput(reader, models).catch(explain);
-  const { columnsWithoutInput, missesNoKey } = reader.logic;
+  const { missesNoKey } = reader.logic;
+  const columnsWithoutInput = first ? undefined : reader.logic.columnsWithoutInput;
   const pathTasks = missesNoKey ? tasksForPaths(request.place, sources, inputs) : [];
   if (!first && !columnsWithoutInput && !missesNoKey) {
     draft.warnings.push('The input holds no records, so the result is empty and has no header.');

@@ -35,3 +35,6 @@ export { readDates } from './values/dates';
 export { addRoughly, keepRoughlyBetween, readNumbers } from './values/numbers';
 export { countInState, newTemplate, readByOutline } from './values/outlines';
 export { finishZstdHash, hashZstdStripes, startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+
+/** Where the module's own constants end. The memory map must start past them. */
+export const constantsEnd: usize = __data_end;
