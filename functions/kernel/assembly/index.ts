@@ -5,6 +5,7 @@ export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
 export { spreadItemResults, storeItemResults } from './dictionaries';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
+export { compareWithConstant } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
 export { makeJsonCells, makeJsonLines, markJsonNulls } from './json/cells';

@@ -37,13 +37,24 @@ export function prepareComparison(constant: usize): void {
 
 /**
  * Compares values with the prepared constant, up to one that is long, and returns its place in the selection. `passes` has
- * the outcomes that are true, as BELOW, EQUAL and ABOVE.
+ * the outcomes that are true, as BELOW, EQUAL and ABOVE. The kernel exports it so that it is not inlined, as it needs the registers.
  */
 export function compareWithConstant(start: usize, last: usize, passes: u32, values: usize, verdicts: usize): usize {
   // A byte for each of the three outcomes, and then three for a value that is missing.
   const byOutcome =
     (u64((passes & 1) | ((passes & 2) << 7) | ((passes & 4) << 14)) * TRUE) | (u64(UNKNOWN * 0x010101) << 32);
   let place = start;
+  // Mostly all have the first one's scale, whose thresholds then stay in registers.
+  const usual: u32 = min<u32>(MAX_SCALE, load<u16>(values + load<u32>(start) * VALUE_BYTES + VALUE_SCALE));
+  const below = load<i64>(THRESHOLDS + (usual << 4));
+  const notAbove = load<i64>(THRESHOLDS + (usual << 4) + 8);
+  for (; place < last; place += 4) {
+    const row = load<u32>(place);
+    const value = v128.load(values + row * VALUE_BYTES);
+    if (i16x8.extract_lane_u(value, 4) !== usual) break;
+    const digits = i64x2.extract_lane(value, 0);
+    store<u8>(verdicts + row, u32(byOutcome) >> ((u32(digits > below) + u32(digits > notAbove)) << 3));
+  }
   for (; place < last; place += 4) {
     const row = load<u32>(place);
     const scaleAndState: u32 = load<u16>(values + row * VALUE_BYTES + VALUE_SCALE);
