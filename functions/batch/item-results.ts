@@ -32,7 +32,9 @@ export class ItemResults {
     const { call } = this.#kernel;
     const { dictionary } = column;
     if (dictionary !== this.#dictionary) this.#startOn(dictionary);
-    const [codes, known, results] = [column.codes(), this.#known.address, this.#results.address];
+    const codes = column.codes();
+    const known = this.#known.address;
+    const results = this.#results.address;
     const spread = (): number =>
       call.spreadItemResults(batch.count, codes, known, results, this.#resultBytes, vector, this.#newRows);
     const newItems = spread();

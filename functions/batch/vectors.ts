@@ -56,7 +56,8 @@ export class CellVector {
   /** The selected rows whose text starts as a list or an object does. */
   bracketedRows(batch: Batch): number[] {
     const { bytes, words } = this.#kernel;
-    const [selected, first] = [batch.selectedRows(), this.address / 4];
+    const selected = batch.selectedRows();
+    const first = this.address / 4;
     const rows: number[] = [];
     for (let place = 0; place < selected.length; place++) {
       const cell = first + 2 * selected[place];
@@ -93,7 +94,8 @@ export class CopiedCells {
 
   /** `place` counts the rows that were selected. */
   text(place: number): string {
-    const [start, end] = [this.#ends[place - 1] ?? 0, this.#ends[place]];
+    const start = this.#ends[place - 1] ?? 0;
+    const end = this.#ends[place];
     return start === end ? '' : cellText(this.#bytes, start, end);
   }
 }
@@ -204,7 +206,8 @@ export class ValueVector {
     if (style.type === 'date') return call.readDates(batch.count, this.cells.address, this.address);
     this.decimal ??= style.decimal;
     const marks = style.decimal && (style.decimal === '.' ? '.,' : ',.');
-    const [decimal, thousands] = [marks?.charCodeAt(0) ?? NO_BYTE, marks?.charCodeAt(1) ?? NO_BYTE];
+    const decimal = marks?.charCodeAt(0) ?? NO_BYTE;
+    const thousands = marks?.charCodeAt(1) ?? NO_BYTE;
     return call.readNumbers(batch.count, this.cells.address, this.address, decimal, thousands);
   }
 

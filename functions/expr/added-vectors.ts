@@ -90,15 +90,13 @@ export class AddedVectors implements AddedCells {
       this.#aside(column, () => evaluator.readValues(batch, { column, style, label: '' }, to));
       return batch.count - this.#kernel.call.countInState(batch.count, to, STATE_READ);
     };
-    const common = {
-      ...this.#passedOn(batch, column, readValues),
-      cells,
-      ...(typeof text !== 'string' && { markNulls }),
-    };
-    if (evaluator.isConstant(column)) return { kind: 'constant', ...common };
     const source = evaluator.dictionaryOf(batch, column);
-    if (source) return { kind: 'dictionary', type, dictionary: source.dictionary, codes: source.codes, ...common };
-    return type ? { kind: 'values', type, ...common } : { kind: 'text', ...common };
+    let made: Column;
+    if (evaluator.isConstant(column)) made = { kind: 'constant', cells };
+    else if (source) made = { kind: 'dictionary', type, dictionary: source.dictionary, codes: source.codes, cells };
+    else made = type ? { kind: 'values', type, cells, readValues } : { kind: 'text', cells };
+    if (typeof text !== 'string') made.markNulls = markNulls;
+    return Object.assign(made, this.#passedOn(batch, column, readValues));
   }
 
   causesOf(column: number): Causes {

@@ -181,7 +181,8 @@ export class Evaluator implements Operands {
     if (added?.text === undefined) return undefined;
     const key = keyOf(operand, way);
     if (!this.#constants.has(key)) {
-      const [value, form] = [asOperand(added.text, added, operand), formOf(way)];
+      const value = asOperand(added.text, added, operand);
+      const form = formOf(way);
       const address = Math.ceil(this.#constantTexts.reserve(2 * VALUE_BYTES) / VALUE_BYTES) * VALUE_BYTES;
       this.#constantTexts.keep(2 * VALUE_BYTES);
       if (!isCause(value)) this.#constantTexts.store(value as Value, form, address);

@@ -225,7 +225,8 @@ export class StepRunner {
     if (form === 'values') {
       return kernel.bytes[item + VALUE_STATE] === STATE_MISSING ? null : exactValue(kernel.literal(address, row));
     }
-    const [start, end] = [kernel.words[item / 4], kernel.words[item / 4 + 1]];
+    const start = kernel.words[item / 4];
+    const end = kernel.words[item / 4 + 1];
     return start === codes.NULL_CELL ? null : cellText(kernel.bytes, start, end);
   }
 }

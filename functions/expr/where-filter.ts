@@ -31,7 +31,8 @@ export class WhereFilter {
     const doubts: Causes[] = [];
     for (const test of this.#order) {
       if (batch.count === 0) break;
-      const [start, rows] = [now(), batch.count];
+      const start = now();
+      const rows = batch.count;
       const causes = this.#added.dropUntrue(batch, conditions[test.place]);
       if (causes.size > 0) doubts[test.place] = causes;
       test.ms = MEMORY * test.ms + now() - start;

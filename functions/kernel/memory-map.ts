@@ -9,6 +9,7 @@ export const PADDING = 128;
 
 /** The most bytes and line ends indexed at once: more leaves the processor's cache, and less makes TypeScript's share grow. */
 export const WINDOW_BYTES = 1024 * 1024;
+/** The kernel counts rows in 16 bits. */
 export const BATCH_ROWS = 32_768;
 /** The last 64-byte block of a batch may add that many rows. */
 export const ROW_CAPACITY = BATCH_ROWS + 128;

@@ -10,6 +10,8 @@ const MAGIC = 0xfd2fb528;
 /** The last four bits may be any. */
 const SKIPPABLE_MAGIC = 0x184d2a50;
 const [RAW_BLOCK, REPEATED_BYTE, COMPRESSED_BLOCK] = [0, 1, 2];
+const [ONE_SEGMENT, RESERVED, HAS_CHECKSUM] = [0x20, 0x08, 0x04];
+const LAST_BLOCK = 1;
 
 const times = (count: number, value: number): number[] => new Array(count).fill(value);
 const rising = (first: number, last: number): number[] =>
@@ -54,58 +56,94 @@ export interface ZstdTarget {
   makeRoom?(windowBytes: number): void;
 }
 
-/**
- * Unpacks one frame. It yields how many bytes it needs next, at most a block's, and is then given their address. `decoder`
- * has DECODER_BYTES.
- */
-export function* unpackFrame(kernel: Kernel, decoder: number, target: ZstdTarget): Generator<number, void, number> {
-  const { call } = kernel;
-  const numberAt = (at: number, bytes: number): number =>
-    bytes === 8 ? Number(kernel.bytes.readBigUInt64LE(at)) : bytes && kernel.bytes.readUIntLE(at, bytes);
-  const magic = numberAt(yield 4, 4);
+interface Frame {
+  /** Undefined if the header does not say. */
+  statedBytes: number | undefined;
+  windowBytes: number;
+  hasChecksum: boolean;
+  unpackedBytes: number;
+  /** How many of the last of those the checksum has yet to take in. */
+  unhashedBytes: number;
+}
+
+/** Each of the readers below yields how many bytes it needs next, at most a block's, and is then given their address. */
+type Reader<Outcome> = Generator<number, Outcome, number>;
+
+function numberAt({ bytes }: Kernel, at: number, size: number): number {
+  let number = 0;
+  for (let place = size - 1; place >= 0; place--) number = 256 * number + bytes[at + place];
+  return number;
+}
+
+/** Undefined for a frame that is to be skipped, which it passes over. */
+function* readHeader(kernel: Kernel): Reader<Frame | undefined> {
+  const magic = numberAt(kernel, yield 4, 4);
   if (magic >>> 4 === SKIPPABLE_MAGIC >>> 4) {
-    for (let left = numberAt(yield 4, 4); left > 0; left -= MAX_BLOCK_BYTES) yield Math.min(left, MAX_BLOCK_BYTES);
-    return;
+    for (let left = numberAt(kernel, yield 4, 4); left > 0; left -= MAX_BLOCK_BYTES)
+      yield Math.min(left, MAX_BLOCK_BYTES);
+    return undefined;
   }
   check(magic === MAGIC);
-  const flags = numberAt(yield 1, 1);
-  const [isOneSegment, isReserved, hasChecksum] = [0x20, 0x08, 0x04].map((flag) => (flags & flag) !== 0);
-  const windowCode = isOneSegment ? 0 : numberAt(yield 1, 1);
-  const [dictionaryBytes, sizeBytes] = [(1 << (flags & 3)) >> 1, flags >> 6 ? 1 << (flags >> 6) : Number(isOneSegment)];
+  const flags = numberAt(kernel, yield 1, 1);
+  const isOneSegment = (flags & ONE_SEGMENT) !== 0;
+  const windowCode = isOneSegment ? 0 : numberAt(kernel, yield 1, 1);
+  const dictionaryBytes = (1 << (flags & 3)) >> 1;
+  const sizeBytes = flags >> 6 ? 1 << (flags >> 6) : Number(isOneSegment);
   const fields = yield dictionaryBytes + sizeBytes;
-  check(!isReserved);
-  if (numberAt(fields, dictionaryBytes) !== 0) throw new ZstdFault('needs a dictionary');
-  const statedBytes = numberAt(fields + dictionaryBytes, sizeBytes) + (sizeBytes === 2 ? 256 : 0);
-  const windowBytes = isOneSegment ? statedBytes : 2 ** (7 + (windowCode >> 3)) * (8 + (windowCode & 7));
+  check((flags & RESERVED) === 0);
+  if (numberAt(kernel, fields, dictionaryBytes) !== 0) throw new ZstdFault('needs a dictionary');
+  const size = numberAt(kernel, fields + dictionaryBytes, sizeBytes) + (sizeBytes === 2 ? 256 : 0);
+  return {
+    statedBytes: sizeBytes > 0 ? size : undefined,
+    windowBytes: isOneSegment ? size : 2 ** (7 + (windowCode >> 3)) * (8 + (windowCode & 7)),
+    hasChecksum: (flags & HAS_CHECKSUM) !== 0,
+    unpackedBytes: 0,
+    unhashedBytes: 0,
+  };
+}
 
-  for (const [place, alphabet] of ALPHABETS.entries()) kernel.bytes.set(alphabet, decoder + place * ALPHABET_BYTES);
-  call.startZstdFrame(decoder);
-  let [total, unhashed] = [0, 0];
-  for (let isLast = false; !isLast; ) {
-    const head = numberAt(yield 3, 3);
-    const [kind, bytes] = [(head >> 1) & 3, head >> 3];
-    isLast = (head & 1) !== 0;
+/** Unpacks one frame. `decoder` has DECODER_BYTES. */
+export function* unpackFrame(kernel: Kernel, decoder: number, target: ZstdTarget): Reader<void> {
+  const frame = yield* readHeader(kernel);
+  if (!frame) return;
+  ALPHABETS.forEach((alphabet, place) => void kernel.bytes.set(alphabet, decoder + place * ALPHABET_BYTES));
+  kernel.call.startZstdFrame(decoder);
+  for (let head = 0; (head & LAST_BLOCK) === 0; ) {
+    head = numberAt(kernel, yield 3, 3);
+    const kind = (head >> 1) & 3;
+    const bytes = head >> 3;
     check(bytes <= MAX_BLOCK_BYTES);
-    const start = yield kind === REPEATED_BYTE ? 1 : bytes;
-    target.makeRoom?.(windowBytes);
-    const { at } = target;
-    const toEnd = Math.min(target.end, at + MAX_BLOCK_BYTES);
-    let end = at + bytes;
-    if (kind === COMPRESSED_BLOCK) {
-      end =
-        call.unpackZstdBlock(decoder, start, start + bytes, at - Math.min(total, at - target.start), at, toEnd) >>> 0;
-    }
-    check(end !== 0 && end <= toEnd && kind <= COMPRESSED_BLOCK);
-    if (kind === RAW_BLOCK) kernel.bytes.copyWithin(at, start, start + bytes);
-    else if (kind === REPEATED_BYTE) kernel.bytes.fill(kernel.bytes[start], at, end);
-    if (hasChecksum) unhashed = end - (call.hashZstdStripes(decoder, at - unhashed, end) >>> 0);
-    total += end - at;
-    target.at = end;
+    unpackBlock(kernel, decoder, frame, { kind, bytes, start: yield kind === REPEATED_BYTE ? 1 : bytes }, target);
   }
-  check(sizeBytes === 0 || total === statedBytes);
-  if (!hasChecksum) return;
-  const checksum = call.finishZstdHash(decoder, target.at - unhashed, target.at, total) >>> 0;
-  check(numberAt(yield 4, 4) === checksum);
+  check(frame.unpackedBytes === (frame.statedBytes ?? frame.unpackedBytes));
+  if (!frame.hasChecksum) return;
+  const checksum = kernel.call.finishZstdHash(decoder, target.at - frame.unhashedBytes, target.at, frame.unpackedBytes);
+  check(numberAt(kernel, yield 4, 4) === checksum >>> 0);
+}
+
+function unpackBlock(
+  kernel: Kernel,
+  decoder: number,
+  frame: Frame,
+  { kind, bytes, start }: { kind: number; bytes: number; start: number },
+  target: ZstdTarget,
+): void {
+  const { call } = kernel;
+  target.makeRoom?.(frame.windowBytes);
+  const { at } = target;
+  const toEnd = Math.min(target.end, at + MAX_BLOCK_BYTES);
+  const history = at - Math.min(frame.unpackedBytes, at - target.start);
+  const end =
+    kind === COMPRESSED_BLOCK
+      ? call.unpackZstdBlock(decoder, start, start + bytes, history, at, toEnd) >>> 0
+      : at + bytes;
+  check(end !== 0 && end <= toEnd && kind <= COMPRESSED_BLOCK);
+  if (kind === RAW_BLOCK) kernel.bytes.copyWithin(at, start, start + bytes);
+  else if (kind === REPEATED_BYTE) kernel.bytes.fill(kernel.bytes[start], at, end);
+  if (frame.hasChecksum)
+    frame.unhashedBytes = end - (call.hashZstdStripes(decoder, at - frame.unhashedBytes, end) >>> 0);
+  frame.unpackedBytes += end - at;
+  target.at = end;
 }
 
 /** Unpacks whole frames that lie in the kernel's memory, after LEAD_BYTES of room, and must fill the target exactly. */

@@ -181,7 +181,8 @@ export class ChunkReader {
 
 /** How many of the rising numbers are below `limit`. */
 export function countBelow(numbers: Uint32Array, limit: number): number {
-  let [low, high] = [0, numbers.length];
+  let low = 0;
+  let high = numbers.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (numbers[middle] < limit) low = middle + 1;

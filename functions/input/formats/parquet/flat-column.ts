@@ -160,7 +160,8 @@ export class FlatColumn {
     this.#joinedCodes ||= (this.#reader.dictionary as Page).lease.take(4 * BATCH_ROWS);
     this.#eachPage((page, _rows, _count, shift) => {
       const { indices } = this.#reader.decode(page);
-      const [start, end] = [Math.max(0, shift), Math.min(page.rows, rowCount + shift)];
+      const start = Math.max(0, shift);
+      const end = Math.min(page.rows, rowCount + shift);
       batch.kernel.bytes.copyWithin(this.#joinedCodes + 4 * (start - shift), indices + 4 * start, indices + 4 * end);
     });
     return this.#joinedCodes;
@@ -233,7 +234,8 @@ export class FlatColumn {
 
   #checkStretch(firstScalar: number, lastScalar: number): number {
     const { bytes, words, call } = this.#view.batch.kernel;
-    const [start, end] = [words[firstScalar / 4], words[lastScalar / 4 + 1]];
+    const start = words[firstScalar / 4];
+    const end = words[lastScalar / 4 + 1];
     const found = call.surveyTexts(start, end);
     if (found & HAS_NON_ASCII && !isUtf8(bytes.subarray(start, end))) return CHECK_QUOTES_AND_UTF8;
     return found & HAS_QUOTE ? CHECK_QUOTES : CHECK_NOTHING;

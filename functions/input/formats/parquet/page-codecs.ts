@@ -184,7 +184,8 @@ function inOneChunk(bytes: number): { chunkSize: number; maxOutputLength: number
 
 /** A frame states its unpacked size, and then holds blocks, each after its stored size. Writers make one block a frame. */
 function unpackHadoopLz4({ kernel }: Lease, ...[start, end, to, toEnd]: Places): boolean {
-  let [at, out] = [start, to];
+  let at = start;
+  let out = to;
   while (end - at >= HADOOP_HEAD_BYTES) {
     const frameEnd = out + kernel.bytes.readUInt32BE(at);
     const blockEnd = at + HADOOP_HEAD_BYTES + kernel.bytes.readUInt32BE(at + 4);

@@ -118,7 +118,8 @@ export class Page {
     const whole = this.#header.count(PAGE_HEADER.unpackedBytes);
     const bytes = Math.ceil((START_SLACK.share * whole * this.wantedEntries) / this.entries) + START_SLACK.bytes;
     if (!unpack.start || bytes >= whole || encodingName(this.#encoding) !== 'PLAIN') return undefined;
-    const [start, scratch] = [this.lease.take(bytes, 'prepaid'), new Lease(memory)];
+    const start = this.lease.take(bytes, 'prepaid');
+    const scratch = new Lease(memory);
     const end = start + unpack.start(stored, start, bytes, scratch);
     scratch.release();
     try {
@@ -130,7 +131,9 @@ export class Page {
   }
 
   #decodeV1(rest: MemoryRange, entries: number): DecodedPage {
-    const [{ leaf }, { lease }, details] = [this.#context, this, this.#details];
+    const { leaf } = this.#context;
+    const { lease } = this;
+    const details = this.#details;
     const takeLevels = (most: number, field: number): MemoryRange => {
       if (most === 0) return rest;
       const name = encodingName(details.count(field));
@@ -143,7 +146,8 @@ export class Page {
   }
 
   #readScalars(values: MemoryRange, count: number): number {
-    const [{ leaf, calendar }, { lease }] = [this.#context, this];
+    const { leaf, calendar } = this.#context;
+    const { lease } = this;
     const scalars = readScalars(lease, leaf.type, this.#encoding, values, count);
     if (calendar) rebase(lease.kernel.view, scalars, count, leaf.type, calendar);
     return scalars;
@@ -179,14 +183,16 @@ export class Page {
     values: MemoryRange,
     entries = this.entries,
   ): DecodedPage {
-    const [{ leaf, dictionary }, { lease }] = [this.#context, this];
+    const { leaf, dictionary } = this.#context;
+    const { lease } = this;
     const { call } = lease.kernel;
     const readLevels = (levels: MemoryRange, most: number): number =>
       most === 0 ? 0 : readRuns(lease, levels, 32 - Math.clz32(most), entries, most);
     const repetitions = readLevels(repeated, leaf.repetition);
     const definitions = this.#isOneRun(defined, leaf.definition) ? 0 : readLevels(defined, leaf.definition);
     const count = definitions === 0 ? entries : call.countEqual(definitions, entries, leaf.definition);
-    let [scalars, indices] = [0, 0];
+    let scalars = 0;
+    let indices = 0;
     const nullIndex = this.isIndexed ? (dictionary?.entries ?? 0) : count;
     if (!this.isIndexed) scalars = this.#readScalars(values, count);
     else if (count > 0) {

@@ -81,7 +81,8 @@ export class ReadPlan {
    */
   *bundles(groups: RowGroup[], isSkipped?: (group: RowGroup) => boolean): Generator<Bundle> {
     let members: PlannedGroup[] = [];
-    let [bytes, chunks] = [0, 0];
+    let bytes = 0;
+    let chunks = 0;
     let mostBytes = isSkipped ? FIRST_BUNDLE_BYTES : this.#bundleBytes;
     for (const group of groups) {
       if (isSkipped?.(group)) continue;

@@ -86,7 +86,8 @@ export class ScalarWriter {
     const { call } = this.#kernel;
     const { kind, size, scale } = type;
     if (kind !== SCALAR_TEXT) {
-      const [isUtc, asJson] = [Number(type.isUtc === true), Number(spelling !== SPELLED_PLAINLY)];
+      const isUtc = Number(type.isUtc === true);
+      const asJson = Number(spelling !== SPELLED_PLAINLY);
       const powers = this.#powersFor(type);
       const to = lease.take(count * MAX_SCALAR_TEXT, 'prepaid');
       return (

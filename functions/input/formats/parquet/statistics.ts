@@ -47,13 +47,15 @@ export function rulesOut(chunk: Chunk, test: ColumnTest, hasOwnOrder: boolean): 
   if (type.kind === SCALAR_TEXT) {
     return test.kind === 'list' && test.numbers.length === 0 && test.texts.every((text) => lacksText(ends, text));
   }
-  const [least, most] = [boundOf(ends[0], type, -1), boundOf(ends[1], type, 1)];
+  const least = boundOf(ends[0], type, -1);
+  const most = boundOf(ends[1], type, 1);
   // Some writers compare negative decimals as if they had no sign.
   if (!least || !most || least.gt(most) || (chunk.calendar && least.lt(FIRST_UNMOVED_MS))) return false;
   if (test.kind === 'list')
     return listedValues(test, type)?.every((value) => least.gt(value) || most.lt(value)) ?? false;
   if (test.type !== valueKindOf(type)) return false;
-  const [fromLeast, fromMost] = [least.cmp(test.literal), most.cmp(test.literal)];
+  const fromLeast = least.cmp(test.literal);
+  const fromMost = most.cmp(test.literal);
   const possible =
     (fromLeast < 0 ? BELOW : 0) | (fromLeast <= 0 && fromMost >= 0 ? EQUAL : 0) | (fromMost > 0 ? ABOVE : 0);
   return (possible & test.passes) === 0;
@@ -86,7 +88,8 @@ export function rankBoundsOf(chunk: Chunk, order: 'desc' | 'asc', hasOwnOrder: b
 function endsOf(statistics: Struct, { kind, size }: LeafType, hasOwnOrder: boolean): [Buffer, Buffer] | undefined {
   const isSigned = SIGNED_KINDS.includes(kind) && size >= 4;
   const pair = (leastField: number, mostField: number): [Buffer, Buffer] | undefined => {
-    const [least, most] = [statistics.binary(leastField), statistics.binary(mostField)];
+    const least = statistics.binary(leastField);
+    const most = statistics.binary(mostField);
     return least && most && [least, most];
   };
   const ordered = hasOwnOrder || isSigned ? pair(STATISTICS.least, STATISTICS.most) : undefined;

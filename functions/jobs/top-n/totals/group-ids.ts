@@ -9,6 +9,7 @@ import { columnOf, exactTypeOf, OncePerItem } from './once-per-item.ts';
 
 /** Looking up a word among this many items is quicker than reading a whole number. */
 const FEW_ITEMS = 1024;
+const TRIAL_ROWS = 2000;
 
 /* Turns a column into words, which the kernel's `words.ts` explains. Text is made once for an item, not for each row. */
 
@@ -44,10 +45,11 @@ export class Words {
     }
   }
 
-  /** Whether hardly any row of the batch has a cell that is filled with anything else. */
+  /** Whether hardly any of the batch's first rows has a cell that is filled with anything else. */
   holdsWholeNumbers(batch: Batch, column: number): boolean {
-    const { count } = batch;
+    const count = Math.min(batch.count, TRIAL_ROWS);
     return batch.branch(() => {
+      batch.count = count;
       this.#takeWholeValues(batch, column);
       this.#takeWholeCells(batch, column);
       return batch.count <= count / 100;
@@ -148,7 +150,8 @@ export class GroupIds {
   }
 
   #findByOne(batch: Batch, column: number): void {
-    const [groups, [words]] = [this.#groups, this.#columns];
+    const groups = this.#groups;
+    const [words] = this.#columns;
     if (this.#isText) {
       words.locate(batch, column);
       groups.numberKeys(batch, groups.keys, ROW_KEYS, words.key.write(batch), this.address);

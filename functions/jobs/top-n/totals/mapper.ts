@@ -233,7 +233,9 @@ export class TotalsMapper implements Mapper {
   }
 
   async #spill(): Promise<void> {
-    const [groups, distinct, listed] = [this.#groups, this.#distinctValues, this.#percentileValues];
+    const groups = this.#groups;
+    const distinct = this.#distinctValues;
+    const listed = this.#percentileValues;
     const { call } = groups.kernel;
     await this.#writeEntries(groups.count, (...range) => call.spillGroups(groups.address, ...range));
     await this.#writeEntries(distinct.count, (...range) =>

@@ -35,7 +35,12 @@ import { idOf } from './groups';
 export const ONE_ADDEND: u64 = 0x100;
 /** While its high half is within this, a sum has room for any value with nine more decimals. */
 const ROOMY_HIGH: i64 = 1 << 56;
+/** Of the selection. After so many rows, the quicker loop for values that are alike is tried again. */
+const MIXED_STRETCH_BYTES: usize = 4 * 256;
 const AVERAGE_DECIMALS: u32 = 12;
+
+/** How many values of the batch could not be added so far. */
+let markedRows: u32 = 0;
 
 function addAlike(sum: usize, low: u64, high: i64): void {
   const lows = load<u64>(sum) + low;
@@ -89,8 +94,8 @@ function addValue(sum: usize, value: usize): bool {
 }
 
 /** Adds values that have their sum's scale, up to any other. Returns its place in the selection. */
-function addAlikeValues(last: usize, ids: usize, first: usize, step: u32, values: usize): usize {
-  let place: usize = SELECTION;
+function addAlikeValues(start: usize, last: usize, ids: usize, first: usize, step: u32, values: usize): usize {
+  let place = start;
   for (; place < last; place += 4) {
     const row = load<u32>(place);
     const value = v128.load(values + row * VALUE_BYTES);
@@ -143,23 +148,27 @@ function addMixedValues(start: usize, last: usize, ids: usize, first: usize, ste
   return place;
 }
 
-function addOtherValues(start: usize, last: usize, ids: usize, first: usize, step: u32, values: usize): u32 {
-  let marked: u32 = 0;
+/** Adds a stretch of values of any kind, and returns where it ends. */
+function addOtherValues(start: usize, end: usize, ids: usize, first: usize, step: u32, values: usize): usize {
+  const last = min(end, start + MIXED_STRETCH_BYTES);
   for (let place = start; place < last; place += 4) {
     place = addMixedValues(place, last, ids, first, step, values);
     if (place === last) break;
     const row = load<u32>(place);
     if (addValue(first + idOf(ids, row) * step, values + row * VALUE_BYTES)) continue;
     mark(row);
-    marked++;
+    markedRows++;
   }
-  return marked;
+  return last;
 }
 
 /** Counts every value, and marks the rows whose value it cannot add. Returns how many those are. */
 export function addSums(count: u32, ids: usize, first: usize, step: u32, values: usize): u32 {
-  const last = selectionEnd(count);
-  return addOtherValues(addAlikeValues(last, ids, first, step, values), last, ids, first, step, values);
+  markedRows = 0;
+  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; ) {
+    place = addOtherValues(addAlikeValues(place, last, ids, first, step, values), last, ids, first, step, values);
+  }
+  return markedRows;
 }
 
 /** The same where all rows are one group. Values with the sum's scale are added up in registers, by their halves. */
@@ -185,7 +194,9 @@ export function addToOneSum(count: u32, ids: usize, sum: usize, values: usize): 
   inline.always(addAlike(sum, lows, 0));
   inline.always(addAlike(sum, u64(highs << 32), highs >> 32));
   store<u64>(sum, load<u64>(sum, SUM_SCALE) + addends * ONE_ADDEND, SUM_SCALE);
-  return addOtherValues(place, last, ids, sum, 0, values);
+  markedRows = 0;
+  while (place < last) place = addOtherValues(place, last, ids, sum, 0, values);
+  return markedRows;
 }
 
 /** Here and below, a row of the batch stands for a group, and `first` is the accumulator of row 0. */

@@ -52,7 +52,7 @@ import {
 } from '../../outline-memory-map';
 import { byteAt, QUOTE, ZERO } from '../bytes';
 import { firstLanes } from '../keys/key-parts';
-import { boundsOf, endOf, startOf } from '../selection';
+import { boundsOf, denseRows, endOf, startOf } from '../selection';
 import { daysInMonth, daysSince1970, storeInstant } from './dates';
 import { MAX_BEFORE_DIGIT, powerOfTen, readDigits, storeValue } from './numbers';
 
@@ -149,8 +149,16 @@ export function readByOutline(from: u32, count: u32, cells: usize, values: usize
 
 /** How many of the selected rows have a value in this state. */
 export function countInState(count: u32, values: usize, state: u32): u32 {
-  let found: u32 = 0;
-  for (let place: u32 = 0; place < count; place++) {
+  const states = i16x8.splat(i16(state));
+  let lanes = i16x8.splat(0);
+  let place: u32 = 0;
+  for (const dense = denseRows(count); place < dense; place += 2) {
+    const two = values + place * VALUE_BYTES;
+    lanes = i16x8.sub(lanes, i16x8.eq(i16x8.shr_u(v128.load(two + VALUE_BYTES), 8), states));
+    lanes = i16x8.sub(lanes, i16x8.eq(i16x8.shr_u(v128.load(two), 8), states));
+  }
+  let found: u32 = i16x8.extract_lane_u(lanes, u8(VALUE_STATE >> 1));
+  for (; place < count; place++) {
     found += u32(byteAt(values + load<u32>(SELECTION + (place << 2)) * VALUE_BYTES + VALUE_STATE) === state);
   }
   return found;
