@@ -4,6 +4,7 @@ export { sawNonAscii, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
 export { spreadItemResults, storeItemResults } from './dictionaries';
+export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
 export { compareWithConstant } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';

@@ -6,6 +6,8 @@ import {
   MAX_SCALE,
   SCALE_WIDE,
   STATE_LONG,
+  STATE_MISSING,
+  VALUE_BYTES,
   VALUE_DIGITS,
   VALUE_SCALE,
   VALUE_WIDE_SCALE,
@@ -26,7 +28,7 @@ import {
   wideHigh,
   wideLow,
 } from '../values/wide';
-import { fits, isRead, scaleOf, storeMissing } from './operands';
+import { fits, isRead, scaleOf, storeMissing, valueAt } from './operands';
 
 /* Exact arithmetic in 128 bits, for what does not fit 64. Each function returns false for what it leaves to the host. */
 
@@ -194,20 +196,61 @@ function divide(a: i64, b: i64, to: usize): bool {
   return true;
 }
 
-/** The usual sum, difference or product, with the fewest accesses to memory, since each has its bounds checked. */
-export function calculateUsual(operation: i32, left: v128, right: v128, to: usize): bool {
-  const a = i64x2.extract_lane(left, 0);
-  const b = i64x2.extract_lane(right, 0);
-  // With the state above it, a scale is past MAX_SCALE unless the value has been read.
-  const aScale: u32 = i16x8.extract_lane_u(left, 4);
-  const bScale: u32 = i16x8.extract_lane_u(right, 4);
-  const scale = operation === MULTIPLY ? aScale + bScale : aScale;
-  const spareA = clz(a ^ (a >> 63));
-  const spareB = clz(b ^ (b >> 63));
-  const hasRoom = operation === MULTIPLY ? spareA + spareB > 65 : aScale === bScale && min(spareA, spareB) > 2;
-  if (!hasRoom || scale > u32(MAX_SCALE)) return false;
-  v128.store(to, i64x2(operation === MULTIPLY ? a * b : operation === ADD ? a + b : a - b, scale));
-  return true;
+/** How many of its leading bits only repeat the sign. */
+function spareBits(digits: i64): i64 {
+  return clz(digits ^ (digits >> 63));
+}
+
+/**
+ * Adds, subtracts or multiplies for as long as each value is short or missing, and returns the place in the selection of
+ * the next row. The kernel exports it so that it is not inlined, as it needs the registers.
+ */
+export function calculateShort(
+  start: usize,
+  last: usize,
+  operation: i32,
+  first: u64,
+  second: u64,
+  values: usize,
+): usize {
+  if (operation === MULTIPLY) return inline.always(calculateEach(start, last, MULTIPLY, first, second, values));
+  if (operation === ADD) return inline.always(calculateEach(start, last, ADD, first, second, values));
+  return inline.always(calculateEach(start, last, SUBTRACT, first, second, values));
+}
+
+function calculateEach(start: usize, last: usize, operation: i32, first: u64, second: u64, values: usize): usize {
+  let place = start;
+  for (; place < last; place += 4) {
+    const row = load<u32>(place);
+    const to = values + row * VALUE_BYTES;
+    const left = v128.load(valueAt(first, row));
+    const right = v128.load(valueAt(second, row));
+    let a = i64x2.extract_lane(left, 0);
+    let b = i64x2.extract_lane(right, 0);
+    // With the state above it, a scale is past MAX_SCALE unless the value has been read.
+    const aScale: u32 = i16x8.extract_lane_u(left, 4);
+    const bScale: u32 = i16x8.extract_lane_u(right, 4);
+    const scale = operation === MULTIPLY ? aScale + bScale : max(aScale, bScale);
+    if (scale > u32(MAX_SCALE)) {
+      if ((aScale | bScale) >> 8 !== STATE_MISSING) break;
+      inline.always(storeMissing(to));
+      continue;
+    }
+    if (operation === MULTIPLY) {
+      if (spareBits(a) + spareBits(b) <= 65) break;
+    } else {
+      if (aScale !== bScale) {
+        const gap = 2 * scale - aScale - bScale;
+        // A power of ten has fewer than four bits for each zero.
+        if (spareBits(aScale < bScale ? a : b) <= i64(4 * gap)) break;
+        if (aScale < bScale) a *= i64(powerOfTen(gap));
+        else b *= i64(powerOfTen(gap));
+      }
+      if (clz((a ^ (a >> 63)) | (b ^ (b >> 63))) <= 2) break;
+    }
+    v128.store(to, i64x2(operation === MULTIPLY ? a * b : operation === ADD ? a + b : a - b, scale));
+  }
+  return place;
 }
 
 /** `left` and `right` have been read. */

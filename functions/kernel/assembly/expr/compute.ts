@@ -15,7 +15,6 @@ import {
   VALUE_TEXT_BYTES,
 } from '../../memory-map';
 import {
-  ADD,
   COMPARE_VALUES,
   COPY_CELLS,
   COPY_VALUES,
@@ -42,7 +41,7 @@ import { boundsOf, endOf, mark, selectionEnd, startOf } from '../selection';
 import { isWide } from '../values/wide';
 import {
   calculate,
-  calculateUsual,
+  calculateShort,
   calculateWide,
   compareValues,
   digitsEnd,
@@ -110,11 +109,14 @@ function computeUnusual(operation: i32, option: u32, a: usize, b: usize, to: usi
 
 function computeValues(count: u32, operation: i32, option: u32, first: u64, second: u64, values: usize): void {
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    if (operation <= MULTIPLY) {
+      place = calculateShort(place, last, operation, first, second, values);
+      if (place === last) break;
+    }
     const row = load<u32>(place);
     const a = valueAt(first, row);
     const b = valueAt(second, row);
     const to = values + row * VALUE_BYTES;
-    if (operation <= MULTIPLY && inline.always(calculateUsual(operation, v128.load(a), v128.load(b), to))) continue;
     if ((stateOf(a) | stateOf(b)) === STATE_READ && inline.always(computeValue(operation, option, a, b, to))) continue;
     if (!computeUnusual(operation, option, a, b, to)) leave(row);
   }
@@ -237,11 +239,7 @@ export function computeStep(
   let end = area;
   const first = operandAt(operands, 0);
   const second = operandAt(operands, 1) === 0 ? first : operandAt(operands, 1);
-  // Each of the commonest operations gets a loop of its own.
-  if (operation === ADD) inline.always(computeValues(count, ADD, 0, first, second, to));
-  else if (operation === SUBTRACT) inline.always(computeValues(count, SUBTRACT, 0, first, second, to));
-  else if (operation === MULTIPLY) inline.always(computeValues(count, MULTIPLY, 0, first, second, to));
-  else if (operation === COPY_VALUES) copyValues(count, first, to);
+  if (operation === COPY_VALUES) copyValues(count, first, to);
   else if (u32(operation) <= u32(ZONE_OFFSET)) computeValues(count, operation, option, first, second, to);
   else if (operation === COMPARE_VALUES) compareAll(count, option, first, second, to);
   else if (operation === IS_MISSING) {
