@@ -11,6 +11,9 @@ import type { FileFormat } from './table-sample.ts';
 const SMALLEST_READ_BYTES = 4 * KIB;
 /** How far it reads past the likely end: within what S3 is first asked for, so that no second request is needed. */
 const OVERRUN_BYTES = 256 * KIB;
+/** A usual window holds so few wide rows that the JavaScript for each batch costs more than leaving the cache does. */
+export const WIDE_WINDOW_BYTES = 2 * WINDOW_BYTES;
+const WIDE_ROW_BYTES = 128;
 
 /** The bytes of a stream that are read but not yet consumed, held in the kernel's memory from `start` to `end`. */
 export class InputWindow {
@@ -46,7 +49,12 @@ export class InputWindow {
   }
 
   get isLow(): boolean {
-    return !this.isAtEnd && this.size < this.#readBytes / 16;
+    return !this.isAtEnd && this.size < Math.min(this.#readBytes, WINDOW_BYTES) / 16;
+  }
+
+  /** Makes later reads larger if rows of this size are wide. */
+  fitRows(rowBytes: number): void {
+    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = WIDE_WINDOW_BYTES;
   }
 
   /** `likelyEnd` is about how far into the stream the scan will stop. */

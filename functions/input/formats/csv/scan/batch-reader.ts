@@ -114,7 +114,8 @@ export class BatchReader {
   read(format: TableFormat, start: number, limit: number): RecordsRead {
     const quick = this.readStrict(format, start, limit) ?? this.readWithStrayQuotes(format, start, limit);
     const isJudged = quick !== undefined && this.#dropRepeats(format, start, quick.end);
-    const stretch = isJudged ? quick : this.readPlainly(format, start, limit, false);
+    // Of a window that has grown, one odd row must not send more than usual the slow way.
+    const stretch = isJudged ? quick : this.readPlainly(format, start, Math.min(limit, start + WINDOW_BYTES), false);
     const isAscii = isJudged && this.#kernel.call.sawNonAscii.value === 0;
     if (isAscii || isUtf8(this.bytesRead(start, stretch.end))) return stretch;
     return this.read(format, start, this.#firstLineNotUtf8(start));

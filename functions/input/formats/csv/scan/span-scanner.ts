@@ -13,7 +13,7 @@ import { Region } from '../../../../kernel/region.ts';
 import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import type { ByteReader } from '../../../../storage/storage.ts';
 import { prepend } from '../../../codecs/byte-readers.ts';
-import { InputWindow, type TextRange } from '../../../input-window.ts';
+import { InputWindow, type TextRange, WIDE_WINDOW_BYTES } from '../../../input-window.ts';
 import { CAUSES, rowFault, type SumCause } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
@@ -119,11 +119,9 @@ export class SpanScanner {
   #scanBatch(): Promise<void> {
     const window = this.#window;
     const reader = this.#reader;
-    const limit = Math.min(
-      this.#heldBack(),
-      this.#rangeEnd,
-      window.start + Math.ceil(WINDOW_BYTES * this.#kernel.batchShare),
-    );
+    const { batchShare } = this.#kernel;
+    const mostBytes = batchShare < 1 ? Math.ceil(WINDOW_BYTES * batchShare) : WIDE_WINDOW_BYTES;
+    const limit = Math.min(this.#heldBack(), this.#rangeEnd, window.start + mostBytes);
     const { format } = this.#range;
     const read = reader.read(format, window.start, limit);
     // Only what follows can show whether a total at the batch's end is that of a joined file, so it is read alone.
@@ -131,6 +129,7 @@ export class SpanScanner {
     const total = mayBeJoined ? lastLabelledRow(window.upTo(read.end), format) : undefined;
     const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, window.start + total);
     if (end === window.start) return this.#scanOneRecord();
+    if (lineEnds && batchShare === 1) window.fitRows((end - window.start) / lineEnds);
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
     return this.#delivery

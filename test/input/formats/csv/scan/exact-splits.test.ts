@@ -117,6 +117,17 @@ test('a file of many windows, with long records and long blank stretches, equals
   }
 });
 
+test('wide rows, for which the window grows, equal a serial read', async () => {
+  const format = tableFormat(2);
+  const rows = (count: number) =>
+    Array.from({ length: count }, (_, row) => `${row},${'é'.repeat(row % 400)}\n`).join('');
+  const text = `${rows(12_000)}ragged\n${rows(9000)}5" disk,x\n${rows(9000)}`;
+  const expected = JSON.stringify(serialRead(text, format));
+  for (const cuts of [[], [4 * WINDOW_BYTES]]) {
+    expect(JSON.stringify((await readInSplits(text, format, cuts, [undefined])).read) === expected).toBe(true);
+  }
+});
+
 test('the guess is right where every row has a quoted line break', async () => {
   const text = '1,"two\nlines",x\n'.repeat(500);
   const cuts = Array.from({ length: 50 }, (_, cut) => 101 * (cut + 1));
