@@ -10,8 +10,8 @@ export type Shape = [name: string, target: number | undefined, contest: () => Co
 export interface Contest {
   job: object;
   sql: string;
-  /** The same question as a Polars expression, for `polars.ts`. */
-  polars?: string;
+  /** For `polars.ts`: the columns whose product is summed, with their types. With none, rows are counted. */
+  polars?: Record<string, 'cents' | 'integer'>;
   delimiter?: string;
   /** Whether both programs write Parquet. The results are then compared by a digest of their rows. */
   isParquet?: boolean;

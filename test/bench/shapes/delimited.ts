@@ -43,7 +43,7 @@ function busiestPages(): Contest {
   return {
     job: { job: 'top-n', input, groupBy: 'page', n: 20 },
     sql: `SELECT page, count(*) AS count FROM ${csv(input, EVENT_COLUMNS)} GROUP BY page ORDER BY count DESC, page LIMIT 20`,
-    polars: "top('page', pl.len(), 20)",
+    polars: {},
   };
 }
 

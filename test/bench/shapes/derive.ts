@@ -31,8 +31,7 @@ function revenue(): Contest {
   return {
     job: { job: 'top-n', input, derive: { revenue: 'price * quantity' }, groupBy: 'product', by: 'revenue', n: 20 },
     sql: `SELECT product, sum(price * quantity) AS sum_revenue FROM ${source} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20`,
-    polars:
-      "top('product', (pl.col('price') * pl.col('quantity')).sum(), 20, price=pl.Decimal(9, 2), quantity=pl.Int32)",
+    polars: { price: 'cents', quantity: 'integer' },
     normalize: ([product, sum]) => [product, sum.replace(/\.0*$|(?<=\.\d)0$/, '')],
   };
 }

@@ -18,7 +18,7 @@ export function topCustomers(rows: number): Contest {
   return {
     job: { job: 'top-n', input, groupBy: 'customer', by: 'amount' },
     sql: `SELECT customer, sum(amount) AS sum_amount FROM ${source} GROUP BY customer ORDER BY 2 DESC, 1 LIMIT 10`,
-    polars: "top('customer', pl.col('amount').sum(), 10, amount=pl.Decimal(18, 2))",
+    polars: { amount: 'cents' },
     normalize: asNumber,
   };
 }
