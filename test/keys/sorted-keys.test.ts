@@ -152,7 +152,7 @@ test.each([
   ['lambda', true],
 ])('%s: a task holds the keys of one block of its rows at a time', async (platform, isMerged) => {
   memoryBudget.bytes = 600_000;
-  const key = (id: number) => `k${id}`.padEnd(40, 'x');
+  const key = (id: number) => `k${id}`.padEnd(60, 'x');
   const files = {
     'a.csv': `k\n${lines(70_000, (row) => key((row * 7) % 50_000))}`,
     'k.csv': `k\n${lines(30_000, (id) => key(2 * id))}`,

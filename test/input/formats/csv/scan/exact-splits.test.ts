@@ -28,7 +28,7 @@ async function readInSplits(text: string, format: TableFormat, cuts: number[], g
   const read = { rows: [], bad: [], openQuoteLine: undefined } as ReturnType<typeof serialRead>;
   let lines = 0;
   for (const { span, rows, bad } of proof.proven) {
-    read.rows.push(...rows);
+    for (const row of rows) read.rows.push(row);
     read.bad.push(...bad.map((row) => ({ ...row, line: lines + row.line })));
     if (span?.stop) read.openQuoteLine = lines + span.stop.line;
     lines += span?.lineEnds ?? 0;
