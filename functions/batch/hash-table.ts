@@ -1,3 +1,4 @@
+import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { readTextKey } from '../kernel/keys.ts';
 import {
@@ -26,6 +27,7 @@ export function slotsFor(keys: number): number {
 export class HashTable {
   readonly address: number;
   readonly kernel: Kernel;
+  readonly #fields: Area;
   readonly #heap: Region;
   readonly #filter: Region;
 
@@ -33,28 +35,29 @@ export class HashTable {
     this.kernel = kernel;
     this.#heap = new Region(kernel);
     this.#filter = new Region(kernel);
-    this.address = kernel.store(new Uint8Array(TABLE_BYTES));
-    this.#set(TABLE_SLOT_BYTES, slotBytes);
+    this.#fields = new Area(kernel, TABLE_BYTES).clear();
+    this.address = this.#fields.address;
+    this.#fields.set(TABLE_SLOT_BYTES, slotBytes);
   }
 
   get count(): number {
-    return this.#get(TABLE_COUNT);
+    return this.#fields.get(TABLE_COUNT);
   }
 
   get capacity(): number {
-    return this.#get(TABLE_CAPACITY);
+    return this.#fields.get(TABLE_CAPACITY);
   }
 
   get slotBytes(): number {
-    return this.#get(TABLE_SLOT_BYTES);
+    return this.#fields.get(TABLE_SLOT_BYTES);
   }
 
   get heapBytes(): number {
-    return this.#get(TABLE_HEAP_USED);
+    return this.#fields.get(TABLE_HEAP_USED);
   }
 
   get slots(): { start: number; end: number } {
-    const start = this.#get(TABLE_SLOTS);
+    const start = this.#fields.get(TABLE_SLOTS);
     return { start, end: start + this.capacity * this.slotBytes };
   }
 
@@ -65,7 +68,7 @@ export class HashTable {
   /** Wider slots have zeros after what the old ones held. */
   resize(capacity: number, slotBytes = this.slotBytes): void {
     const old = { ...this.slots, slotBytes: this.slotBytes };
-    this.#set(TABLE_SLOT_BYTES, slotBytes);
+    this.#fields.set(TABLE_SLOT_BYTES, slotBytes);
     this.#allocateSlots(capacity);
     this.kernel.bytes.fill(0, this.slots.start, this.slots.end);
     this.kernel.call.moveSlots(old.start, old.end, old.slotBytes, this.address);
@@ -73,12 +76,12 @@ export class HashTable {
 
   clear(): void {
     this.kernel.bytes.fill(0, this.slots.start, this.slots.end);
-    this.#set(TABLE_COUNT, 0);
-    this.#set(TABLE_HEAP_USED, 0);
+    this.#fields.set(TABLE_COUNT, 0);
+    this.#fields.set(TABLE_HEAP_USED, 0);
   }
 
   reserveHeap(moreBytes: number): void {
-    this.#set(TABLE_HEAP, this.#heap.reserve(this.heapBytes + moreBytes, this.heapBytes));
+    this.#fields.set(TABLE_HEAP, this.#heap.reserve(this.heapBytes + moreBytes, this.heapBytes));
   }
 
   /** Adds the keys that `RowKeys.write` just wrote for the batch, for which there must be room. */
@@ -90,7 +93,7 @@ export class HashTable {
   /** Between batches only, as it borrows the first row's place. */
   insertOne(key: Uint8Array): void {
     this.reserveHeap(2 * key.length + 32);
-    this.#packAsFirstRow(key, this.#get(TABLE_HEAP) + this.heapBytes + key.length + 16);
+    this.#packAsFirstRow(key, this.#fields.get(TABLE_HEAP) + this.heapBytes + key.length + 16);
     this.kernel.words[CANDIDATES / 4] = 0;
     this.kernel.call.insertKeys(CANDIDATES, 1, this.address);
   }
@@ -102,8 +105,8 @@ export class HashTable {
   }
 
   addEmptyFilter(): void {
-    const filter = this.#allocateFilter();
-    this.kernel.bytes.fill(0, filter, filter + this.capacity);
+    this.#allocateFilter();
+    this.#filter.head(this.capacity).fill(0);
   }
 
   /** `slot` is an address, as below. */
@@ -113,7 +116,7 @@ export class HashTable {
 
   /** The first `count` texts of the key in a slot. */
   textsAt(slot: number, count: number): string[] {
-    const start = this.kernel.call.keyStart(slot, this.#get(TABLE_HEAP)) >>> 0;
+    const start = this.kernel.call.keyStart(slot, this.#fields.get(TABLE_HEAP)) >>> 0;
     return readTextKey(this.kernel.bytes, start, count);
   }
 
@@ -127,16 +130,16 @@ export class HashTable {
     const section = (start: number, bytes: number): Buffer => this.kernel.bytes.subarray(start, start + bytes);
     return [
       section(this.slots.start, this.capacity * this.slotBytes),
-      section(this.#get(TABLE_FILTER), this.capacity),
-      section(this.#get(TABLE_HEAP), this.heapBytes),
+      section(this.#fields.get(TABLE_FILTER), this.capacity),
+      section(this.#fields.get(TABLE_HEAP), this.heapBytes),
     ];
   }
 
   allocateSet(capacity: number, heapBytes: number): void {
     this.#allocateSlots(capacity);
     this.#allocateFilter();
-    this.#set(TABLE_HEAP, this.kernel.allocate(heapBytes));
-    this.#set(TABLE_HEAP_USED, heapBytes);
+    this.#fields.set(TABLE_HEAP, this.kernel.allocate(heapBytes));
+    this.#fields.set(TABLE_HEAP_USED, heapBytes);
   }
 
   #packAsFirstRow(key: Uint8Array, at: number): void {
@@ -145,20 +148,11 @@ export class HashTable {
   }
 
   #allocateSlots(capacity: number): void {
-    this.#set(TABLE_SLOTS, this.kernel.allocate(capacity * this.slotBytes));
-    this.#set(TABLE_CAPACITY, capacity);
+    this.#fields.set(TABLE_SLOTS, this.kernel.allocate(capacity * this.slotBytes));
+    this.#fields.set(TABLE_CAPACITY, capacity);
   }
 
-  #allocateFilter(): number {
-    this.#set(TABLE_FILTER, this.#filter.reserve(this.capacity));
-    return this.#get(TABLE_FILTER);
-  }
-
-  #get(field: number): number {
-    return this.kernel.words[(this.address + field) / 4];
-  }
-
-  #set(field: number, value: number): void {
-    this.kernel.words[(this.address + field) / 4] = value;
+  #allocateFilter(): void {
+    this.#fields.set(TABLE_FILTER, this.#filter.reserve(this.capacity));
   }
 }

@@ -3,7 +3,7 @@ import { Batch } from '../batch/batch.ts';
 import type { Column, StoredType } from '../batch/column.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { LEAST_MATCH } from '../kernel/key-layout.ts';
-import { BATCH_ROWS, CELL_BYTES, MARKS, ROW_CAPACITY, SELECTION } from '../kernel/memory-map.ts';
+import { BATCH_ROWS, CELL_BYTES } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
 import { quoteCell } from '../kernel/strict-text.ts';
 import type { Matching } from '../schema/matching.ts';
@@ -56,7 +56,7 @@ export class KeyMatcher {
         if (causes > 0 && causes < LEAST_MATCH && !this.#near.has(row)) this.#near.set(row, { causes, columns: key });
       }
     }
-    for (const row of this.#near.keys()) if (this.#kernel.bytes[MARKS + row] !== 0) this.#near.delete(row);
+    for (const row of this.#near.keys()) if (this.#kernel.isMarked(row)) this.#near.delete(row);
   }
 
   /** The near misses of the last `find`, unless the job has said that such rows do not match. */
@@ -122,15 +122,14 @@ class Prober {
   judge(keys: string[][], storedAs: StoredType | (StoredType | undefined)[] | undefined): boolean[] {
     const kernel = this.#kernel;
     const batch = this.#batchOf(keys, (column) => (Array.isArray(storedAs) ? storedAs[column] : storedAs));
-    // The marks follow the selection in memory.
-    const saved = Buffer.from(kernel.bytes.subarray(SELECTION, MARKS + ROW_CAPACITY));
-    kernel.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
-    kernel.words.set([...keys.keys()], SELECTION / 4);
-    this.#matcher.find(batch, [...keys[0].keys()]);
-    const verdicts = keys.map((_, row) => kernel.bytes[MARKS + row] !== 0);
-    for (const row of this.#matcher.doubtfulRows()) verdicts[row] = true;
-    kernel.bytes.set(saved, SELECTION);
-    return verdicts;
+    return kernel.keepingSelection(() => {
+      kernel.clearAllMarks();
+      batch.selectFirst(keys.length);
+      this.#matcher.find(batch, [...keys[0].keys()]);
+      const verdicts = keys.map((_, row) => kernel.isMarked(row));
+      for (const row of this.#matcher.doubtfulRows()) verdicts[row] = true;
+      return verdicts;
+    });
   }
 
   #batchOf(keys: string[][], typeOf: (column: number) => StoredType | undefined): Batch {
@@ -149,7 +148,8 @@ class Prober {
     kernel.bytes.set(text, at);
     for (const [place, vector] of cells.entries()) {
       for (const [row, { length }] of vector.entries()) {
-        kernel.words.set(length > 0 ? [at, at + length] : [0, 0], (start + place * vectorBytes) / 4 + 2 * row);
+        const from = length > 0 ? at : 0;
+        kernel.pointCell(start + place * vectorBytes, row, from, from + length);
         at += length;
       }
     }

@@ -4,6 +4,7 @@ import type { Column } from '../batch/column.ts';
 import { ItemResults } from '../batch/item-results.ts';
 import type { KeyColumns } from '../batch/key-columns.ts';
 import type { Part } from '../batch/recipe.ts';
+import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { COARSE_FLOAT, LEAST_MATCH, VALUE_SPELLING } from '../kernel/key-layout.ts';
 import { CANDIDATES, CELL_BYTES, PART_COPY, ROW_CAPACITY, SELECTION, VALUE_BYTES } from '../kernel/memory-map.ts';
@@ -19,13 +20,13 @@ const INTEGER_KEY_BYTES = 21;
 
 export class KeySearch {
   readonly set: TextKeySet;
-  readonly outcomes: number;
   /** The key to sort a row by: the one that it has matched, or else its own. */
   readonly parts: Part[];
   readonly spellingParts: Part[];
   /** Whether any row so far may have spelled its key otherwise than the key that it matched. */
   mayDifferInSpelling: boolean;
   readonly #kernel: Kernel;
+  readonly #outcomes: Area;
   readonly #keys: KeyColumns;
   readonly #comparesText: boolean;
   readonly #fields: SearchFields;
@@ -47,13 +48,17 @@ export class KeySearch {
     this.#kernel = kernel;
     this.#comparesText = (matching.match ?? 'text') === 'text';
     this.mayDifferInSpelling = matching.ignoreCase === true;
-    this.outcomes = kernel.allocate(4 * ROW_CAPACITY);
+    this.#outcomes = new Area(kernel, 4 * ROW_CAPACITY);
     this.#keys = keyColumnsFor(kernel, matching, set.traits.columns.length);
     this.#fields = new SearchFields(set, this.#keys, this.outcomes);
     this.#sortKeys = kernel.allocate(CELL_BYTES * ROW_CAPACITY);
     this.parts = [{ kind: PART_COPY, vector: this.#sortKeys, bytesFor: () => this.#sortKeyBytes }];
     this.#ownKeys = new Region(kernel);
     this.spellingParts = this.#keys.spellingParts;
+  }
+
+  get outcomes(): number {
+    return this.#outcomes.address;
   }
 
   /** Gives each selected row its outcome, and marks those that match. Returns how many are near misses. */
@@ -73,7 +78,7 @@ export class KeySearch {
   }
 
   outcomeOf(row: number): number {
-    return this.#kernel.words[this.outcomes / 4 + row];
+    return this.#outcomes.get(4 * row);
   }
 
   /** For a near miss: its cells, and the key that it nearly matches if there is one such. */
@@ -87,7 +92,7 @@ export class KeySearch {
       const cells = this.#keys.cells.map((vector) => vector.text(row));
       this.#searchLocated(batch);
       const slot = this.outcomeOf(row) === 0 ? undefined : this.#kernel.call.nearestSlot.value >>> 0;
-      this.#kernel.words[this.outcomes / 4 + row] = outcome;
+      this.#outcomes.set(4 * row, outcome);
       return { cells, key: slot === undefined ? undefined : this.set.table.textsAt(slot, columns.length) };
     });
   }
@@ -212,9 +217,7 @@ export class KeySearch {
 
   /** The key's other columns are not asked, as they may be just as coarse. */
   #findCoarse(batch: Batch, sawFloat: boolean): void {
-    const note = (row: number): void => {
-      this.#kernel.words[this.outcomes / 4 + row] = COARSE_FLOAT;
-    };
+    const note = (row: number): void => this.#outcomes.set(4 * row, COARSE_FLOAT);
     for (const [place, key] of this.#keys.columns.entries()) {
       forEachWithin(batch, key, this.set.traits.columns[place].coarse, note);
       forEachCoarse(batch, key, sawFloat, (row, range) => {
@@ -228,8 +231,7 @@ export class KeySearch {
     this.#searchLocated(batch);
     for (const row of batch.selectedRows()) {
       const outcome = this.outcomeOf(row);
-      if (outcome > 0)
-        this.#kernel.words[this.outcomes / 4 + row] = VALUE_SPELLING | (outcome < LEAST_MATCH ? outcome : 0);
+      if (outcome > 0) this.#outcomes.set(4 * row, VALUE_SPELLING | (outcome < LEAST_MATCH ? outcome : 0));
     }
   }
 }

@@ -1,6 +1,7 @@
 /* The key set of every `match` but "ip". `kernel/assembly/keys/key-search.ts` says how it is searched. */
 import { HashTable, slotsFor } from '../batch/hash-table.ts';
 import { KeyColumns } from '../batch/key-columns.ts';
+import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import {
   SEARCH_BYTES,
@@ -137,27 +138,30 @@ export class TextKeySet {
   }
 
   #indexBytes(): Buffer {
-    const { address, capacity } = this.index;
-    return this.table.kernel.bytes.subarray(address, address + INDEX_ENTRY_BYTES * capacity);
+    return this.#index.head(INDEX_ENTRY_BYTES * this.index.capacity);
   }
 }
 
 /** What the kernel needs to search a set for the keys of some columns, or to add them to it. */
 export class SearchFields {
-  readonly address: number;
   /** Room for a form of a key. */
   work = 0;
   readonly #set: TextKeySet;
   readonly #keys: KeyColumns;
   readonly #outcomes: number;
   readonly #work: Region;
+  readonly #fields: Area;
 
   constructor(set: TextKeySet, keys: KeyColumns, outcomes = 0) {
     this.#set = set;
     this.#keys = keys;
     this.#outcomes = outcomes;
     this.#work = new Region(set.table.kernel);
-    this.address = set.table.kernel.allocate(SEARCH_BYTES);
+    this.#fields = new Area(set.table.kernel, SEARCH_BYTES);
+  }
+
+  get address(): number {
+    return this.#fields.address;
   }
 
   /** Brings the fields up to date, for rows whose keys have at most `longestBytes`. Returns their address. */
@@ -165,18 +169,16 @@ export class SearchFields {
     const { table, traits, index } = this.#set;
     const workBytes = formBytesFor(Math.max(longestBytes, traits.longestBytes), traits.columns.length);
     this.work = this.#work.reserve(2 * workBytes);
-    const set = (field: number, value: number): void => {
-      table.kernel.words[(this.address + field) / 4] = value;
-    };
-    set(SEARCH_TABLE, table.address);
-    set(SEARCH_RECIPE, this.#keys.recipe.address);
-    set(SEARCH_OUTCOMES, this.#outcomes);
-    set(SEARCH_TYPED_AT, traits.typedAt);
-    set(SEARCH_INDEX, index.address);
-    set(SEARCH_INDEX_CAPACITY, index.capacity);
-    set(SEARCH_WORK, this.work);
-    set(SEARCH_WORK_BYTES, workBytes);
-    set(SEARCH_HAS_CODES, Number(traits.hasCodes === true));
+    const fields = this.#fields;
+    fields.set(SEARCH_TABLE, table.address);
+    fields.set(SEARCH_RECIPE, this.#keys.recipe.address);
+    fields.set(SEARCH_OUTCOMES, this.#outcomes);
+    fields.set(SEARCH_TYPED_AT, traits.typedAt);
+    fields.set(SEARCH_INDEX, index.address);
+    fields.set(SEARCH_INDEX_CAPACITY, index.capacity);
+    fields.set(SEARCH_WORK, this.work);
+    fields.set(SEARCH_WORK_BYTES, workBytes);
+    fields.set(SEARCH_HAS_CODES, Number(traits.hasCodes === true));
     return this.address;
   }
 }
