@@ -6,7 +6,6 @@
 import {
   CANDIDATES,
   ROW_SLOTS,
-  SELECTION,
   TABLE_CAPACITY,
   TABLE_COUNT,
   TABLE_FILTER,
@@ -16,7 +15,7 @@ import {
   TABLE_SLOTS,
 } from '../../memory-map';
 import { compareKeys, copyBytes } from '../bytes';
-import { mark, selectionEnd } from '../selection';
+import { denseRows, mark, selectionEnd } from '../selection';
 import { hashOf, isLong, LONG_ADDRESS, LONG_LENGTH, rowHash, rowKey, startsLong } from './row-keys';
 
 /** Of a list of rows, at four bytes each: few enough that their pages stay in the processor's TLB. */
@@ -34,9 +33,10 @@ export function filterBits(hash: u64): u64 {
   return (u64(1) << (hash >> 14)) | (u64(1) << (hash >> 20)) | (u64(1) << (hash >> 26));
 }
 
-/** 1 if the word has all of the hash's `filterBits`, and else 0. */
-export function hasFilterBits(word: u64, hash: u64): usize {
-  return usize((word >> (hash >> 14)) & (word >> (hash >> 20)) & (word >> (hash >> 26)) & 1);
+/** 1 if the hash's word of the filter has all of its `filterBits`, and else 0. */
+function passesFilter(filter: usize, words: u32, hash: u64): u64 {
+  const word = load<u64>(filter + (scaleTo(hash, words) << 3));
+  return (word >> (hash >> 14)) & (word >> (hash >> 20)) & (word >> (hash >> 26)) & 1;
 }
 
 export function isEmpty(slot: usize): bool {
@@ -135,17 +135,32 @@ export function touchSlots(table: usize, rows: usize, last: usize): void {
   touched = sum;
 }
 
-/** Marks the selected rows whose key is in the set, and leaves their slots in ROW_SLOTS. */
-export function markFound(count: u32, table: usize): void {
+/** Lists in CANDIDATES the selected rows whose hash passes the filter, and returns where that list ends. */
+export function listCandidates(count: u32, table: usize): usize {
   const filter: usize = load<u32>(table, TABLE_FILTER);
   const words = load<u32>(table, TABLE_CAPACITY) >> 3;
-  let candidatesEnd: usize = CANDIDATES;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const row = load<u32>(place);
-    const hash = rowHash(row);
-    store<u32>(candidatesEnd, row);
-    candidatesEnd += inline.always(hasFilterBits(load<u64>(filter + (scaleTo(hash, words) << 3)), hash)) << 2;
+  const dense = denseRows(count) & ~63;
+  let end: usize = CANDIDATES;
+  // With a bit for each row and no store, no load has to wait for the rows before.
+  for (let first: u32 = 0; first < dense; first += 64) {
+    let passed: u64 = 0;
+    for (let row = first + 64; row > first; row -= 2) {
+      passed = (passed << 1) | inline.always(passesFilter(filter, words, rowHash(row - 1)));
+      passed = (passed << 1) | inline.always(passesFilter(filter, words, rowHash(row - 2)));
+    }
+    for (; passed !== 0; passed &= passed - 1, end += 4) store<u32>(end, first + u32(ctz(passed)));
   }
+  for (let place = selectionEnd(dense), last = selectionEnd(count); place < last; place += 4) {
+    const row = load<u32>(place);
+    store<u32>(end, row);
+    end += usize(inline.always(passesFilter(filter, words, rowHash(row)))) << 2;
+  }
+  return end;
+}
+
+/** Marks the selected rows whose key is in the set, and leaves their slots in ROW_SLOTS. */
+export function markFound(count: u32, table: usize): void {
+  const candidatesEnd = listCandidates(count, table);
   const slotBytes = load<u32>(table, TABLE_SLOT_BYTES);
   const start = load<u32>(table, TABLE_SLOTS);
   const end = slotsEnd(table);

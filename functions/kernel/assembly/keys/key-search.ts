@@ -42,8 +42,8 @@ import { boundsOf, mark, selectionEnd, startOf, storeBounds } from '../selection
 import {
   filterBits,
   findSlot,
-  hasFilterBits,
   isEmpty,
+  listCandidates,
   scaleTo,
   slotFor,
   slotsEnd,
@@ -266,21 +266,13 @@ function searchLoosely(row: u32): u32 {
 export function searchKeys(count: u32, search: usize, hashesDiffer: bool): u32 {
   begin(search);
   const found = outcomes;
-  const filter: usize = load<u32>(table, TABLE_FILTER);
-  const words = load<u32>(table, TABLE_CAPACITY) >> 3;
   // One fill is quicker than a store for each row, but only if no row between them is left out.
   const isEveryRow = count > 0 && load<u32>(selectionEnd(count - 1)) === count - 1;
   if (isEveryRow) memory.fill(found, 0, count << 2);
   for (let place: usize = SELECTION, last = selectionEnd(count); !isEveryRow && place < last; place += 4) {
     store<u32>(found + (load<u32>(place) << 2), 0);
   }
-  let candidatesEnd: usize = CANDIDATES;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const row = load<u32>(place);
-    const hash = rowHash(row);
-    store<u32>(candidatesEnd, row);
-    candidatesEnd += inline.always(hasFilterBits(load<u64>(filter + (scaleTo(hash, words) << 3)), hash)) << 2;
-  }
+  const candidatesEnd = listCandidates(count, table);
   for (let place: usize = CANDIDATES; hashesDiffer && place < candidatesEnd; place += 4) {
     store<u64>(ROW_HASHES + (load<u32>(place) << 3), inline.always(hashOf(rowKey(load<u32>(place)))));
   }
