@@ -1,8 +1,17 @@
 export { parsedEnd, parsedLineEnds } from './cells';
-export { countLineEnds, indexedEnd, indexedLineEnds, indexRecords, locateCells } from './csv/records';
-export { sawNonAscii, scanBlocks } from './csv/separators';
+export {
+  countLineEnds,
+  indexedEnd,
+  indexedLineEnds,
+  indexRecords,
+  indexUsualRows,
+  isSurelyUtf8,
+  locateCells,
+} from './csv/records';
+export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
+export { passShortCharacters } from './csv/utf8-blocks';
 export { spreadItemResults, storeItemResults } from './dictionaries';
 export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';

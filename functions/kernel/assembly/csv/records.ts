@@ -5,11 +5,16 @@
  */
 import { CANDIDATES, CELL_BYTES, LAST_KIND, PAIR_MASK, ROW_BOUNDS, SELECTION } from '../../memory-map';
 import { byteAt, CR, isBlank, LF, QUOTE, SPACE } from '../bytes';
-import { boundsOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
-import { findSeparators, REFUSED, rankAt, sawQuote, sawQuotedLineEnd } from './separators';
+import { boundsOf, endOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
+import { blockOfRank, offsetOfRank, rankAt, rankBefore } from './ranks';
+import { findSeparators, nonAsciiEnd, REFUSED, sawQuote, sawQuotedLineEnd } from './separators';
+import { areBlocksUtf8 } from './utf8-blocks';
 
 /** How many bits an unaligned load of the bitmap is sure to give. */
 const WORD_BITS: u32 = 56;
+const LONG_ROW_BYTES: u32 = 160;
+/** Before this column, a walk from the row's start is short. */
+const FIRST_FAR_COLUMN: u32 = 3;
 
 /** The end of the last whole record indexed. */
 export let indexedEnd: usize = 0;
@@ -18,12 +23,16 @@ export let listedRows: u32 = 0;
 
 let base: usize = 0;
 let bitmap: usize = 0;
+let ranks: usize = 0;
+let nonAscii: usize = 0;
+/** Whether the rows are long enough for `locateFarCells` to be the quicker. */
+let hasLongRows: bool = false;
 
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs a fifth of the window's size, and
- * 64 bytes.
+ * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs a quarter of the window's size, and
+ * 64 bytes. `listsNonAscii` readies the text for `isSurelyUtf8`.
  */
 export function indexRecords(
   start: usize,
@@ -34,19 +43,22 @@ export function indexRecords(
   width: u32,
   cellCount: u32,
   firstPairs: usize,
+  listsNonAscii: bool,
 ): i32 {
   base = start;
   bitmap = scratch;
-  const ranks = scratch + ((end - start) >> 3) + 16;
-  const found = findSeparators(start, end, delimiter, scratch, ranks);
+  ranks = scratch + ((end - start) >> 3) + 16;
+  nonAscii = listsNonAscii ? ranks + ((end - start) >> 4) + 16 : 0;
+  const found = findSeparators(start, end, delimiter, scratch, ranks, nonAscii);
   if (found === REFUSED || (sawQuote && !quoting)) return REFUSED;
 
-  let rows: u32 = 0;
+  listedRows = 0;
+  let rows = cellCount === 0 || cellCount === width ? indexUsualRows(found, delimiter, width, firstPairs) : 0;
   let lineEnds = u32(found);
-  let next = start;
-  let rankAtNext: u32 = 0;
-  let listed: usize = CANDIDATES;
-  for (let index: u32 = 0; index < u32(found); index++) {
+  let next = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + 1;
+  let rankAtNext = rows * width;
+  let listed: usize = CANDIDATES + (listedRows << 2);
+  for (let index = rows; index < u32(found); index++) {
     const lineEnd = load<u32>(ROW_BOUNDS + index * CELL_BYTES);
     const rowStart = next;
     let rowEnd = start + lineEnd;
@@ -82,14 +94,46 @@ export function indexRecords(
   writeCounting(SELECTION, rows);
   if (found > 0 && byteAt(next - 1) === CR && byteAt(next) === LF) next++;
   indexedEnd = next;
+  hasLongRows = u32(next - start) > rows * LONG_ROW_BYTES;
   indexedLineEnds = sawQuotedLineEnd ? countLineEnds(start, next) : lineEnds;
   return i32(rows);
+}
+
+/**
+ * Takes rows for as long as each has `width` cells, cannot be blank and ends in one byte, and returns their number.
+ * Exported so that it is not inlined, as alone it fits in the processor's registers.
+ */
+export function indexUsualRows(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
+  const start = base;
+  const bitmapStart = bitmap;
+  const ranksStart = ranks;
+  let rowStart = start;
+  let at: usize = ROW_BOUNDS;
+  for (let rank = width, last = at + lineEnds * CELL_BYTES; at < last; at += CELL_BYTES, rank += width) {
+    const lineEnd = u32(load<u64>(at));
+    const head = u32(load<u64>(rowStart));
+    if (inline.always(rankAt(bitmapStart, ranksStart, lineEnd)) !== rank) break;
+    if ((head & 0xff) <= SPACE) break;
+    if ((head & 0xff) === delimiter) break;
+    storeBounds(at, 0, rowStart, start + lineEnd);
+    rowStart = start + lineEnd + 1;
+    if (inline.always(kindOfStart(head, firstPairs)) !== 0) {
+      store<u32>(CANDIDATES + (listedRows++ << 2), (at - ROW_BOUNDS) / CELL_BYTES);
+    }
+  }
+  return u32(at - ROW_BOUNDS) / CELL_BYTES;
+}
+
+/** Of the records last indexed. If not, the host must look. */
+export function isSurelyUtf8(): bool {
+  return nonAscii !== 0 && areBlocksUtf8(nonAscii, nonAsciiEnd, base, indexedEnd);
 }
 
 /** What a row may be, by its first four bytes. */
 export function kindOfStart(head: u32, firstPairs: usize): u32 {
   const bytes = head >> (u32((head & 0xff) === QUOTE) << 3);
   const kind = byteAt(firstPairs + (bytes & PAIR_MASK));
+  if (kind === 0) return 0;
   return kind <= u32(LAST_KIND) || kind === (((bytes >> 16) & 0xff) | 0x20) ? kind : 0;
 }
 
@@ -148,6 +192,43 @@ function dropLowest(bits: u64): u64 {
 
 /** Fills a cell vector for the selected rows. */
 export function locateCells(count: u32, column: u32, cells: usize): void {
+  if (hasLongRows && column >= FIRST_FAR_COLUMN) locateFarCells(count, column, cells);
+  else locateNearCells(count, column, cells);
+}
+
+/**
+ * Goes straight to each cell by the ranks, since in long rows a walk's length cannot be predicted. Each step is a long
+ * chain of instructions, so it has a loop of its own, in which many rows overlap. They pass their results in `cells`.
+ */
+function locateFarCells(count: u32, column: u32, cells: usize): void {
+  const start = base;
+  const bitmapStart = bitmap;
+  const ranksStart = ranks;
+  const last = selectionEnd(count);
+  for (let place: usize = SELECTION; place < last; place += 4) {
+    const row = load<u32>(place);
+    const rowStart = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
+    storeBounds(cells, row, rowStart >> 6, inline.always(rankBefore(bitmapStart, ranksStart, rowStart)) + column - 1);
+  }
+  for (let place: usize = SELECTION; place < last; place += 4) {
+    const cell = cells + load<u32>(place) * CELL_BYTES;
+    const blockAndRank = load<u64>(cell);
+    const rank = u32(blockAndRank >> 32);
+    storeBounds(cell, 0, inline.always(blockOfRank(ranksStart, rank, u32(blockAndRank))), rank);
+  }
+  for (let place: usize = SELECTION; place < last; place += 4) {
+    const cell = cells + load<u32>(place) * CELL_BYTES;
+    const blockAndRank = load<u64>(cell);
+    store<u64>(cell, inline.always(offsetOfRank(bitmapStart, ranksStart, u32(blockAndRank >> 32), u32(blockAndRank))));
+  }
+  for (let place: usize = SELECTION; place < last; place += 4) {
+    const cell = cells + load<u32>(place) * CELL_BYTES;
+    const offset = u32(load<u64>(cell)) + 1;
+    storeBounds(cell, 0, start + offset, start + inline.always(nextSeparator(offset)));
+  }
+}
+
+function locateNearCells(count: u32, column: u32, cells: usize): void {
   const start = base;
   const bitmapStart = bitmap;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {

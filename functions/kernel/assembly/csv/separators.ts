@@ -10,33 +10,41 @@ export const REFUSED: i32 = -1;
 
 /** False only if the text is all ASCII. */
 export let sawNonAscii: bool = false;
+/** The end of the list of the offsets of blocks that are not all ASCII. */
+export let nonAsciiEnd: usize = 0;
 export let sawQuote: bool = false;
 export let sawQuotedLineEnd: bool = false;
 
 /** The vectors that the loop compares with. Loaded from memory, they stay in registers through it. */
-const PATTERNS = memory.data(48, 16);
+const PATTERNS = memory.data(64, 16);
 const BLOCK_PAST_END = memory.data(64, 16);
 
 /**
  * Returns the number of line ends outside quotes, or REFUSED, and stops early once they fill a batch. Each one's offset
- * goes to the start of a row of ROW_BOUNDS. `ranks` gets, for each block, the number of separators before it.
+ * goes to the start of a row of ROW_BOUNDS. `ranks` gets, for each block and one more, the number of separators before it.
+ * Unless `nonAscii` is 0, the blocks that are not all ASCII are listed there, which slows the scan by a tenth.
  */
-export function findSeparators(start: usize, end: usize, delimiter: u32, bitmap: usize, ranks: usize): i32 {
+export function findSeparators(
+  start: usize,
+  end: usize,
+  delimiter: u32,
+  bitmap: usize,
+  ranks: usize,
+  nonAscii: usize,
+): i32 {
   v128.store(PATTERNS, i8x16.splat(i8(delimiter)));
   v128.store(PATTERNS, i8x16.splat(i8(QUOTE)), 16);
   v128.store(PATTERNS, lineEndTable(), 32);
+  v128.store(PATTERNS, i8x16.splat(i8(0x80)), 48);
+  nonAsciiEnd = nonAscii;
   // Delimiters can follow anything and end no row, so with them after the text the last block is no special case.
   memory.copy(BLOCK_PAST_END, end, 64);
   memory.fill(end, u8(delimiter), 64);
-  const found = scanBlocks(start, u32(end - start), bitmap, ranks);
+  const length = u32(end - start);
+  const found =
+    nonAscii === 0 ? scanBlocks(start, length, bitmap, ranks) : scanAndListBlocks(start, length, bitmap, ranks);
   memory.copy(end, BLOCK_PAST_END, 64);
   return found;
-}
-
-/** How many separators lie up to `offset`, that one included. */
-export function rankAt(bitmap: usize, ranks: usize, offset: u32): u32 {
-  const block = offset >> 6;
-  return load<u32>(ranks + (block << 2)) + u32(popcnt(load<u64>(bitmap + (block << 3)) << u64(~offset)));
 }
 
 /** Each bit becomes the parity of the bits up to it: set from an opening quote to just before its closing one. */
@@ -54,11 +62,21 @@ function following(mask: u64, maskBefore: u64): u64 {
   return (mask << 1) | (maskBefore >> 63);
 }
 
-/** Exported so that it is not inlined, as it needs all of the processor's registers. */
+/** These two are exported so that they are not inlined, as the loop needs all of the processor's registers. */
 export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usize): i32 {
+  return inline.always(scan(start, length, bitmap, ranks, false));
+}
+
+export function scanAndListBlocks(start: usize, length: u32, bitmap: usize, ranks: usize): i32 {
+  return inline.always(scan(start, length, bitmap, ranks, true));
+}
+
+function scan(start: usize, length: u32, bitmap: usize, ranks: usize, listsNonAscii: bool): i32 {
   const delimiters = v128.load(PATTERNS);
   const quotes = v128.load(PATTERNS, 16);
   const table = v128.load(PATTERNS, 32);
+  const highBits = v128.load(PATTERNS, 48);
+  let nonAscii = nonAsciiEnd;
   let allBytes = i8x16.splat(0);
   let allQuotes: u64 = 0;
   let inside: u64 = 0;
@@ -67,27 +85,30 @@ export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usiz
   let misplaced: u64 = 0;
   let quotedBreaks: u64 = 0;
   let rank: u32 = 0;
+  store<u32>(ranks, 0);
   let listed: usize = ROW_BOUNDS;
   let quotesAndDelimiters = i8x16.splat(0);
-  let lineEnds = i8x16.splat(0);
+  let lineEndsAndHighBits = i8x16.splat(0);
 
   // Each turn makes one block's masks and uses those of the block before, so neither half waits for the other.
   for (let ahead: u32 = 0; ahead < length + 64; ahead += 64) {
     const offset = ahead - 64;
     const quote = u64(i64x2.extract_lane(quotesAndDelimiters, 0));
-    let breaks = u64(i64x2.extract_lane(lineEnds, 0));
+    let breaks = u64(i64x2.extract_lane(lineEndsAndHighBits, 0));
+    const isNonAscii = i64x2.extract_lane(lineEndsAndHighBits, 1) !== 0;
     let separators = u64(i64x2.extract_lane(quotesAndDelimiters, 1)) | breaks;
 
     const a = v128.load(start + ahead);
     const b = v128.load(start + ahead + 16);
     const c = v128.load(start + ahead + 32);
     const d = v128.load(start + ahead + 48);
-    allBytes = v128.or(allBytes, v128.or(v128.or(a, b), v128.or(c, d)));
+    const bytes = v128.or(v128.or(a, b), v128.or(c, d));
+    if (!listsNonAscii) allBytes = v128.or(allBytes, bytes);
     quotesAndDelimiters = inline.always(
       toMasks(inline.always(equalNibbles(a, b, c, d, quotes)), inline.always(equalNibbles(a, b, c, d, delimiters))),
     );
     const nibbles = inline.always(lineEndNibbles(a, b, c, d, table));
-    lineEnds = inline.always(toMasks(nibbles, nibbles));
+    lineEndsAndHighBits = inline.always(toMasks(nibbles, listsNonAscii ? v128.and(bytes, highBits) : nibbles));
     if (ahead === 0) continue;
 
     // Bare bytes are the text of unquoted cells, which no quote may touch.
@@ -105,8 +126,12 @@ export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usiz
     bareBefore = bare;
 
     store<u64>(bitmap + (offset >> 3), separators);
-    store<u32>(ranks + (offset >> 4), rank);
     rank += u32(popcnt(separators));
+    store<u32>(ranks + (ahead >> 4), rank);
+    if (listsNonAscii) {
+      store<u32>(nonAscii, offset);
+      nonAscii += usize(isNonAscii) << 2;
+    }
     // The first is stored even where there is none, which spares a branch that cannot be predicted.
     const first = u32(ctz(breaks));
     store<u32>(listed, offset + first);
@@ -122,7 +147,8 @@ export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usiz
     if (listed >= usize(ROW_BOUNDS + BATCH_ROWS * CELL_BYTES)) break;
   }
 
-  sawNonAscii = i8x16.bitmask(allBytes) !== 0;
+  sawNonAscii = listsNonAscii ? nonAscii !== nonAsciiEnd : i8x16.bitmask(allBytes) !== 0;
+  nonAsciiEnd = nonAscii;
   sawQuote = allQuotes !== 0;
   sawQuotedLineEnd = quotedBreaks !== 0;
   return misplaced === 0 ? i32((listed - ROW_BOUNDS) / CELL_BYTES) : REFUSED;

@@ -89,6 +89,8 @@ const COPIED_BYTES = WINDOW_BYTES / 2;
 /** A batch ends once its short rows have gained this many empty cells. */
 const MOST_PADDING_BYTES = WINDOW_BYTES / 4;
 
+const MOST_FAILED_CHECKS = 8;
+
 export class BatchReader {
   readonly batch: Batch;
   setAside: SetAside = { malformed: [], repeats: [], comments: [] };
@@ -100,6 +102,9 @@ export class BatchReader {
   readonly #scratch: Region;
   readonly #strictText: Region;
   readonly #shifts: Region;
+  /** Whether the kernel is to check the next batch's UTF-8, and how often it could not. */
+  #checksUtf8 = false;
+  #failedChecks = 0;
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
@@ -116,8 +121,7 @@ export class BatchReader {
     const isJudged = quick !== undefined && this.#dropRepeats(format, start, quick.end);
     // Of a window that has grown, one odd row must not send more than usual the slow way.
     const stretch = isJudged ? quick : this.readPlainly(format, start, Math.min(limit, start + WINDOW_BYTES), false);
-    const isAscii = isJudged && this.#kernel.call.sawNonAscii.value === 0;
-    if (isAscii || isUtf8(this.bytesRead(start, stretch.end))) return stretch;
+    if ((isJudged && this.#isSurelyUtf8()) || isUtf8(this.bytesRead(start, stretch.end))) return stretch;
     return this.read(format, start, this.#firstLineNotUtf8(start));
   }
 
@@ -276,7 +280,7 @@ export class BatchReader {
   #index(format: TableFormat, start: number, limit: number, quoting: boolean, cellCount: number): boolean {
     this.#suspects.open(format);
     const { firstPairs } = this.#suspects;
-    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 5) + 64);
+    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 4) + 64);
     const delimiter = delimiterByte(format);
     const { call } = this.#kernel;
     const count = call.indexRecords(
@@ -288,12 +292,23 @@ export class BatchReader {
       format.width,
       cellCount,
       firstPairs,
+      Number(this.#checksUtf8),
     );
     this.batch.indexedColumns = format.width;
     this.batch.indexedDelimiter = delimiter;
     this.batch.count = Math.max(0, count);
     this.batch.textBytes = count > 0 ? (call.indexedEnd.value >>> 0) - start : 0;
     return count >= 0;
+  }
+
+  /** The kernel's check must be asked for ahead, and pays only for text with short characters, so the last batch decides. */
+  #isSurelyUtf8(): boolean {
+    const { call } = this.#kernel;
+    const isAscii = call.sawNonAscii.value === 0;
+    const isSure = isAscii || call.isSurelyUtf8() !== 0;
+    if (this.#checksUtf8 && !isSure) this.#failedChecks++;
+    this.#checksUtf8 = !isAscii && this.#failedChecks < MOST_FAILED_CHECKS;
+    return isSure;
   }
 
   #firstLineNotUtf8(start: number): number {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CellVector } from '../../../../../functions/batch/vectors.ts';
@@ -96,6 +97,52 @@ test('the SIMD scanner equals the plain one, and refuses only what is not strict
   );
   expect(Math.min(outcomes.vouched, outcomes.refused)).toBeGreaterThan(500);
   expect(outcomes.mended).toBeGreaterThan(50);
+});
+
+test('the cells of long rows are found however far apart their separators lie', async () => {
+  const size = fc.oneof(fc.nat(3), fc.nat(70), fc.nat(1500));
+  const table = fc.integer({ min: 4, max: 150 }).chain((width) => {
+    const sizes = fc.oneof(...[size, fc.nat(1)].map((each) => fc.array(each, { minLength: width, maxLength: width })));
+    return fc.array(sizes, { minLength: 1, maxLength: 5 });
+  });
+  await fc.assert(
+    fc.asyncProperty(table, lineEnd, async (sizes, end) => {
+      const rows = sizes.map((row) => row.map((length, column) => `${column}`.repeat(column ? length : 200)));
+      const text = Buffer.from(rows.map((row) => row.join() + end).join(''));
+      expect((await readByKernel(text, tableFormat(rows[0].length))).strict?.rows).toEqual(rows);
+    }),
+    { seed: 3, numRuns: 200 },
+  );
+});
+
+test("the kernel's check of UTF-8 agrees with Node's", async () => {
+  const valid = ['a', 'x'.repeat(61), 'é', 'ж'.repeat(31), '\u0080', '\u07ff', '€', '😀'].map((text) =>
+    Buffer.from(text),
+  );
+  const invalid = ['80', 'bf', 'c3', 'c080', 'c1', 'c1bf', 'e282', 'e08080', 'eda080', 'f09f98', 'f4908080', 'ff'];
+  const parts = fc.array(fc.constantFrom(...valid.slice(0, 6), ...valid), { maxLength: 12 });
+  await withKernel(undefined, async (kernel) => {
+    const [reader, format] = [new BatchReader(kernel), tableFormat(1)];
+    const start = kernel.allocate(4096);
+    const read = (bytes: Buffer) => {
+      kernel.bytes.set(bytes, start);
+      return reader.readStrict(format, start, start + bytes.length);
+    };
+    // After text that is not ASCII, the reader has the kernel list such blocks.
+    kernel.writeText('é\n\0', start);
+    reader.read(format, start, start + 3);
+    fc.assert(
+      fc.property(parts, fc.constantFrom('', ...invalid), parts, (before, odd, after) => {
+        for (let offset = 0; offset < 64; offset++) {
+          const line = Buffer.concat([Buffer.alloc(offset, 'a'), ...before, Buffer.from(odd, 'hex'), ...after]);
+          // A character that is cut short after the last record is no fault.
+          read(Buffer.concat([line, Buffer.from('0ac3', 'hex')]));
+          expect(kernel.call.isSurelyUtf8() !== 0, line.toString('hex')).toBe(isUtf8(line));
+        }
+      }),
+      { seed: 4, numRuns: 1500 },
+    );
+  });
 });
 
 test('a stray quote is noticed at every offset of a block', async () => {
