@@ -22,6 +22,7 @@ import {
   FIELD_YEAR_DAY,
   FIELD_ZONE_HOURS,
   FIELD_ZONE_MINUTES,
+  HAS_EXPONENT,
   HAS_NEGATIVE_EXPONENT,
   HAS_THOUSANDS,
   IS_AFTER_NOON,
@@ -37,6 +38,7 @@ import {
   MAX_TEMPLATES,
   TEMPLATE_BYTES,
   TEMPLATE_CONSTANT,
+  TEMPLATE_DIGIT_PLACES,
   TEMPLATE_FIRST_YEAR,
   TEMPLATE_FLAGS,
   TEMPLATE_GROUP_COUNT,
@@ -112,6 +114,7 @@ export class OutlineTable {
       groups.flatMap(({ offset, length, field }) => [offset, length, field, 0]),
       address + TEMPLATE_GROUPS,
     );
+    if (kind === KIND_NUMBER) bytes.set(digitPlaces(groups), address + TEMPLATE_DIGIT_PLACES);
   }
 
   #templateFor(outline: string): Template {
@@ -133,7 +136,11 @@ function numberTemplate(outline: string, literal: string): Template {
   const hasThousands = (/1+/.exec(outline)?.[0].length ?? 0) < whole.length;
   return {
     kind: KIND_NUMBER,
-    flags: (sign ? IS_NEGATIVE : 0) | (exponentSign ? HAS_NEGATIVE_EXPONENT : 0) | (hasThousands ? HAS_THOUSANDS : 0),
+    flags:
+      (sign ? IS_NEGATIVE : 0) |
+      (exponent ? HAS_EXPONENT : 0) |
+      (exponentSign ? HAS_NEGATIVE_EXPONENT : 0) |
+      (hasThousands ? HAS_THOUSANDS : 0),
     constant: fraction.length,
     fields: [...Array.from(whole + fraction, () => FIELD_DIGITS), ...Array.from(exponent, () => FIELD_EXPONENT)],
   };
@@ -158,6 +165,13 @@ interface DigitGroup {
   offset: number;
   length: number;
   field: number;
+}
+
+function digitPlaces(groups: DigitGroup[]): number[] {
+  const places = groups
+    .filter(({ field }) => field === FIELD_DIGITS)
+    .flatMap(({ offset, length }) => Array.from({ length }, (_, digit) => offset + digit));
+  return [...Array<number>(16).fill(255), ...places].slice(-16);
 }
 
 /** Joins neighbouring digits of one field. */

@@ -123,6 +123,8 @@ export class ValueVector {
   readonly #isSummed: boolean;
   /** By style, as JSON. */
   readonly #outlines = new Map<string, OutlineTable>();
+  /** Whether no value of the last batch was plain, and the kernel had a template for each. The next is likely the same. */
+  #isSpelled = false;
 
   constructor(kernel: Kernel, isSummed = false) {
     this.#kernel = kernel;
@@ -170,19 +172,24 @@ export class ValueVector {
     const missing = isIndexed ? undefined : batch.column(source.column).readValues?.(source.style.type, this.address);
     if (missing !== undefined) return missing > 0;
     this.cells.locate(batch, source.column);
-    if (this.#readUsual(batch, source.style) === 0) return false;
     const { call } = this.#kernel;
+    const readFrom = (place: number, { address }: OutlineTable, all = false): number =>
+      call.readByOutline(place, batch.count, this.cells.address, this.address, address, Number(all));
+    const hasMissing = (): boolean => call.countInState(batch.count, this.address, STATE_MISSING) > 0;
+    if (this.#isSpelled && readFrom(0, this.#outlinesFor(source.style), true) === batch.count) return hasMissing();
+    const unusual = this.#readUsual(batch, source.style);
+    this.#isSpelled = unusual === batch.count;
+    if (unusual === 0) return false;
     const outlines = this.#outlinesFor(source.style);
-    const readFrom = (place: number): number =>
-      call.readByOutline(place, batch.count, this.cells.address, this.address, outlines.address);
-    for (let place = readFrom(0); place < batch.count; place = readFrom(place + 1)) {
+    for (let place = readFrom(0, outlines); place < batch.count; place = readFrom(place + 1, outlines)) {
+      this.#isSpelled = false;
       outlines.learn();
       const row = this.#kernel.words[SELECTION / 4 + place];
       const cause = this.#readOdd(row, source.style);
       if (!cause && 'pointIsDecimal' in source.style) noteLateMark(batch, source.label, this.cells.text(row));
       if (cause) this.causes.set(row, inColumn(source.label, cause));
     }
-    return this.causes.size > 0 || call.countInState(batch.count, this.address, STATE_MISSING) > 0;
+    return this.causes.size > 0 || hasMissing();
   }
 
   isMissing(row: number): boolean {

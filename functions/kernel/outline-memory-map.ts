@@ -8,7 +8,7 @@ export const MAX_TEMPLATES = 8192;
 export const OUTLINE_SLOTS_START = 16;
 export const TEMPLATES_START = OUTLINE_SLOTS_START + 2 * OUTLINE_SLOTS;
 
-/** A template starts with its outline. These fields take a byte each, and the first year two. */
+/** A template starts with its outline. These fields take a byte each, and the first year two. The first four are loaded together. */
 export const TEMPLATE_LENGTH = 64;
 export const TEMPLATE_KIND = 65;
 export const TEMPLATE_FLAGS = 66;
@@ -21,7 +21,9 @@ export const TEMPLATE_GROUPS = 72;
 /** As many as one load gives. */
 export const MAX_GROUP_DIGITS = 8;
 export const MAX_DIGIT_GROUPS = 22;
-export const TEMPLATE_BYTES = TEMPLATE_GROUPS + 4 * MAX_DIGIT_GROUPS;
+/** For a number in a cell of up to 16 bytes: each digit's offset, but for the exponent's, after as many 255s as make 16. */
+export const TEMPLATE_DIGIT_PLACES = TEMPLATE_GROUPS + 4 * MAX_DIGIT_GROUPS;
+export const TEMPLATE_BYTES = TEMPLATE_DIGIT_PLACES + 16;
 
 /** Cells with this outline are read one by one, outside the kernel. */
 export const KIND_UNREAD = 0;
@@ -37,6 +39,8 @@ export const HAS_NEGATIVE_EXPONENT = 2;
 export const HAS_THOUSANDS = 4;
 export const IS_BEFORE_NOON = 8;
 export const IS_AFTER_NOON = 16;
+/** It is then the last group of digits. */
+export const HAS_EXPONENT = 32;
 
 export const FIELD_DIGITS = 0;
 export const FIELD_EXPONENT = 1;

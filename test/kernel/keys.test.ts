@@ -40,19 +40,23 @@ function writtenKeys(batch: ReturnType<typeof batchOf>, part: Part) {
 }
 
 async function expectSameValues(texts: string[], style: ValueStyle, descending: boolean) {
-  await withKernel(undefined, async (kernel) => {
-    const batch = batchOf(kernel, texts);
-    const values = new ValueVector(kernel);
-    values.read(batch, { column: 0, label: 'it', style });
-    const keys = writtenKeys(batch, numberKeyPart(values, descending));
-    const found = texts.map((text, row) => [text, values.causes.has(row) ? 'unreadable' : keys[row]]);
-    const expected = texts.map((text) => {
-      const value = readValue(text, style);
-      if (typeof value === 'object') return [text, 'unreadable'];
-      return [text, value === undefined ? MISSING_KEY.toString(16) : numberKey(value, descending).toString('hex')];
+  for (const warmUps of [0, 2])
+    await withKernel(undefined, async (kernel) => {
+      const values = new ValueVector(kernel);
+      // Batches of a few texts come first, after which the vector may expect every value to have a known outline.
+      const source = { column: 0, label: 'it', style };
+      for (const few of Array(warmUps).fill(texts.slice(0, 3))) values.read(batchOf(kernel, few), source);
+      const batch = batchOf(kernel, texts);
+      values.read(batch, source);
+      const keys = writtenKeys(batch, numberKeyPart(values, descending));
+      const found = texts.map((text, row) => [text, values.causes.has(row) ? 'unreadable' : keys[row]]);
+      const expected = texts.map((text) => {
+        const value = readValue(text, style);
+        if (typeof value === 'object') return [text, 'unreadable'];
+        return [text, value === undefined ? MISSING_KEY.toString(16) : numberKey(value, descending).toString('hex')];
+      });
+      expect(found).toEqual(expected);
     });
-    expect(found).toEqual(expected);
-  });
 }
 
 const joined = (parts: string[], maxLength: number) =>

@@ -44,7 +44,7 @@ export { gatherEntries, sortEntries, sortScratchBytes, warmed } from './sort/sor
 export * from './totals/index';
 export { readDates } from './values/dates';
 export { addRoughly, keepRoughlyBetween, readNumbers } from './values/numbers';
-export { countInState, newTemplate, readByOutline } from './values/outlines';
+export { countInState, newTemplate, readByOutline, readShortByOutline } from './values/outlines';
 export { finishZstdHash, hashZstdStripes, startZstdFrame, unpackZstdBlock } from './zstd/blocks';
 
 /** Where the module's own constants end. The memory map must start past them. */

@@ -13,6 +13,7 @@ import {
 import { byteAt, MINUS, QUOTE, SPACE, ZERO } from '../bytes';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
 
+const NINE: u32 = 0x39;
 const EACH_BYTE: u64 = 0x0101010101010101;
 const EIGHT_ZEROS: u64 = 0x3030303030303030;
 const HIGH_BITS: u64 = 0x8080808080808080;
@@ -40,7 +41,13 @@ export function storeValue(value: usize, digits: i64, scale: u32): void {
   store<u64>(value + VALUE_SCALE, scale | (STATE_READ << 8));
 }
 
-function eightDigits(digits: u64): u64 {
+/** `negative` is 0 or 1. V8 makes a branch of `select`, and signs cannot be predicted. */
+export function withSign(magnitude: u64, negative: u32): i64 {
+  return (i64(magnitude) ^ -i64(negative)) + i64(negative);
+}
+
+/** Each byte is a digit's value, the first lowest. */
+export function eightDigits(digits: u64): u64 {
   const pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
   const fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
   return (fours * 10000 + (fours >> 32)) & 0xffffffff;
@@ -63,7 +70,7 @@ export function readWholeNumber(start: usize, end: usize, shift: u32): i64 {
     magnitude = magnitude * 100_000_000 + inline.always(eightDigits(digits));
   }
   if (i64(magnitude) < 0) return i64.MIN_VALUE;
-  return isNegative ? -i64(magnitude) : i64(magnitude);
+  return inline.always(withSign(magnitude, u32(isNegative)));
 }
 
 /** Reads up to eight characters without a loop: a sign, digits and a decimal mark. Returns false for anything else. */
@@ -81,16 +88,14 @@ function readShort(text: u64, size: u32, decimal: u32, value: usize): bool {
     const before = (others >> 7) - 1;
     digits = ((digits & before) << 8) | (digits & (~before << 8));
   }
-  const magnitude = i64(inline.always(eightDigits(digits)));
-  // V8 makes a branch of `select`, and signs cannot be predicted.
-  inline.always(storeValue(value, (magnitude ^ -i64(negative)) + i64(negative), scale));
+  inline.always(storeValue(value, inline.always(withSign(inline.always(eightDigits(digits)), negative)), scale));
   return true;
 }
 
 /** Reads a whole number of 64 bits, or up to 18 digits with thousands in threes. Returns the value's state. */
 function readLong(cellStart: usize, cellEnd: usize, decimal: u32, thousands: u32, value: usize): u32 {
-  // Two bytes turn away most money and exponents, which a whole column may be written in.
-  const mayBeWhole = byteAt(cellStart) >= MINUS && byteAt(cellStart + 1) - ZERO <= 9;
+  // Two bytes turn away most exponents and amounts with cents.
+  const mayBeWhole = cellEnd - cellStart > 8 && byteAt(cellStart + 1) - ZERO <= 9 && byteAt(cellEnd - 3) - ZERO <= 9;
   const whole = mayBeWhole ? inline.always(readWholeNumber(cellStart, cellEnd, 0)) : i64.MIN_VALUE;
   if (whole !== i64.MIN_VALUE) {
     storeValue(value, whole, 0);
@@ -143,7 +148,10 @@ export function readNumbers(count: u32, cells: usize, values: usize, decimal: u3
       end--;
     }
     if (inline.always(readShort(text, u32(end - start), decimal, value))) continue;
-    const state = readLong(start, end, decimal, thousands, value);
+    // The first byte turns away money, brackets and words, which a whole column may be written in.
+    const first = u32(text & 0xff);
+    const mayBePlain = first - MINUS <= NINE - MINUS || first === SPACE || start === end;
+    const state = mayBePlain ? readLong(start, end, decimal, thousands, value) : u32(STATE_UNREAD);
     store<u8>(value, state, VALUE_STATE);
     unusual += u32(state !== STATE_READ);
   }

@@ -5,7 +5,6 @@ import {
   SELECTION,
   STATE_LONG,
   STATE_MISSING,
-  STATE_READ,
   STATE_UNREAD,
   VALUE_BYTES,
   VALUE_SCALE,
@@ -26,6 +25,7 @@ import {
   FIELD_YEAR_DAY,
   FIELD_ZONE_HOURS,
   FIELD_ZONE_MINUTES,
+  HAS_EXPONENT,
   HAS_NEGATIVE_EXPONENT,
   HAS_THOUSANDS,
   IS_AFTER_NOON,
@@ -42,6 +42,7 @@ import {
   OUTLINE_SLOTS_START,
   TEMPLATE_BYTES,
   TEMPLATE_CONSTANT,
+  TEMPLATE_DIGIT_PLACES,
   TEMPLATE_FIRST_YEAR,
   TEMPLATE_FLAGS,
   TEMPLATE_GROUP_COUNT,
@@ -54,25 +55,47 @@ import { byteAt, QUOTE, ZERO } from '../bytes';
 import { firstLanes } from '../keys/key-parts';
 import { boundsOf, denseRows, endOf, startOf } from '../selection';
 import { daysInMonth, daysSince1970, storeInstant } from './dates';
-import { MAX_BEFORE_DIGIT, powerOfTen, readDigits, storeValue } from './numbers';
+import {
+  eightDigits,
+  floatPowerOfTen,
+  MAX_BEFORE_DIGIT,
+  powerOfTen,
+  readDigits,
+  storeValue,
+  withSign,
+} from './numbers';
 
 /** The template that the last `readByOutline` began for an outline that was new, or 0. */
 export let newTemplate: usize = 0;
 
 const OUTLINE = memory.data(MAX_OUTLINE_BYTES, 16);
+/** Lanes of each of these, which V8 would otherwise make anew for every row. */
+const COMPARED = memory.data<u8>([u8(ZERO), 9, u8(ZERO + 1)]);
+
+function mixIn(hash: u64, outline: v128): u64 {
+  const half = (rotl(hash, 29) ^ u64(i64x2.extract_lane(outline, 0))) * 0x9e3779b97f4a7c15;
+  return (rotl(half, 29) ^ u64(i64x2.extract_lane(outline, 1))) * 0x9e3779b97f4a7c15;
+}
+
+function slotOf(hash: u64): u32 {
+  return u32(hash >> 40) & (OUTLINE_SLOTS - 1);
+}
+
+function templateAt(table: usize, number: u32): usize {
+  return table + TEMPLATES_START + (number - 1) * TEMPLATE_BYTES;
+}
 
 /** Writes the cell's outline at OUTLINE, padded with zeros to 16 bytes, and returns its hash. */
-function writeOutline(start: usize, length: usize): u32 {
+function writeOutline(start: usize, length: usize): u64 {
   let hash = u64(length);
   for (let done: usize = 0; done < length; done += 16) {
     const bytes = v128.and(v128.load(start + done), firstLanes(min<usize>(16, length - done)));
     const isDigit = i8x16.le_u(i8x16.sub(bytes, i8x16.splat(i8(ZERO))), i8x16.splat(9));
     const outline = v128.bitselect(i8x16.splat(i8(ZERO + 1)), bytes, isDigit);
     v128.store(OUTLINE + done, outline);
-    hash = (rotl(hash, 29) ^ u64(i64x2.extract_lane(outline, 0))) * 0x9e3779b97f4a7c15;
-    hash = (rotl(hash, 29) ^ u64(i64x2.extract_lane(outline, 1))) * 0x9e3779b97f4a7c15;
+    hash = inline.always(mixIn(hash, outline));
   }
-  return u32(hash >> 40);
+  return hash;
 }
 
 function hasOutline(template: usize, length: usize): bool {
@@ -82,15 +105,15 @@ function hasOutline(template: usize, length: usize): bool {
   return usize(byteAt(template + TEMPLATE_LENGTH)) === length;
 }
 
-/** 0 if the outline is new. Then a template is begun for it, if there is room. */
-function findTemplate(table: usize, start: usize, length: usize): usize {
+/** 0 if the outline is new. Then a template is begun for it, if it may be and there is room. */
+function findTemplate(table: usize, start: usize, length: usize, mayBegin: bool): usize {
   const slots = table + OUTLINE_SLOTS_START;
-  let slot = inline.always(writeOutline(start, length)) & (OUTLINE_SLOTS - 1);
+  let slot = slotOf(inline.always(writeOutline(start, length)));
   for (; load<u16>(slots + (slot << 1)) !== 0; slot = (slot + 1) & (OUTLINE_SLOTS - 1)) {
-    const template = table + TEMPLATES_START + (u32(load<u16>(slots + (slot << 1))) - 1) * TEMPLATE_BYTES;
+    const template = templateAt(table, load<u16>(slots + (slot << 1)));
     if (inline.always(hasOutline(template, length))) return template;
   }
-  beginTemplate(table, slots + (slot << 1), length);
+  if (mayBegin) beginTemplate(table, slots + (slot << 1), length);
   return 0;
 }
 
@@ -124,25 +147,68 @@ function readByTemplate(template: usize, start: usize, value: usize): u32 {
   }
 }
 
+/** Takes the selected rows from `from` on, as long as each is a short number with a template. Returns where it stopped. */
+export function readShortByOutline(from: u32, count: u32, cells: usize, values: usize, table: usize, all: bool): u32 {
+  const zeros = v128.load8_splat(COMPARED);
+  const nines = v128.load8_splat(COMPARED + 1);
+  const ones = v128.load8_splat(COMPARED + 2);
+  let place = from;
+  // This loop makes no call, so V8 keeps its values in registers.
+  for (; place < count; place++) {
+    const row = load<u32>(SELECTION + (place << 2));
+    const value = values + row * VALUE_BYTES;
+    if (!all && byteAt(value + VALUE_STATE) !== u32(STATE_UNREAD)) continue;
+    const bounds = boundsOf(cells, row);
+    const quotes = usize(byteAt(startOf(bounds)) === QUOTE);
+    const start = startOf(bounds) + quotes;
+    const length = endOf(bounds) - quotes - start;
+    if (length > 16) break;
+    const bytes = v128.and(v128.load(start), firstLanes(length));
+    const digits = i8x16.sub(bytes, zeros);
+    const outline = v128.bitselect(ones, bytes, i8x16.le_u(digits, nines));
+    const number: u32 = load<u16>(table + OUTLINE_SLOTS_START + (slotOf(inline.always(mixIn(length, outline))) << 1));
+    if (number === 0) break;
+    const template = templateAt(table, number);
+    if (v128.any_true(v128.xor(v128.load(template), outline))) break;
+    const traits = load<u32>(template + TEMPLATE_LENGTH);
+    if ((traits & 0xffff) !== (u32(length) | (KIND_NUMBER << 8))) break;
+    const flags = (traits >> 16) & 0xff;
+    if (inline.always(startsWithFalseThousands(template, flags, start))) break;
+    const gathered = i8x16.swizzle(digits, v128.load(template + TEMPLATE_DIGIT_PLACES));
+    const high = inline.always(eightDigits(i64x2.extract_lane(gathered, 0)));
+    const whole = high * 100_000_000 + inline.always(eightDigits(i64x2.extract_lane(gathered, 1)));
+    let exponent: i32 = 0;
+    if ((flags & HAS_EXPONENT) !== 0) {
+      const group = load<u32>(template + TEMPLATE_GROUPS - 4 + (byteAt(template + TEMPLATE_GROUP_COUNT) << 2));
+      exponent = i32(inline.always(readDigits(start + (group & 0xff), (group >> 8) & 0xff)));
+    }
+    if (!inline.always(storeNumber(value, whole, 0, exponent, flags, traits >> 24))) break;
+  }
+  return place;
+}
+
 /**
  * Reads the unread values of the selected rows, from the one at `from` on. Returns the place in the selection of the
- * first that it cannot read, or `count`.
+ * first that it cannot read, or `count`. With `all`, it takes every value for unread, and begins no template.
  */
-export function readByOutline(from: u32, count: u32, cells: usize, values: usize, table: usize): u32 {
+export function readByOutline(from: u32, count: u32, cells: usize, values: usize, table: usize, all: bool): u32 {
   newTemplate = 0;
   for (let place = from; place < count; place++) {
     const row = load<u32>(SELECTION + (place << 2));
     const value = values + row * VALUE_BYTES;
-    if (byteAt(value + VALUE_STATE) !== u32(STATE_UNREAD)) continue;
+    if (!all && byteAt(value + VALUE_STATE) !== u32(STATE_UNREAD)) continue;
     const bounds = boundsOf(cells, row);
     const quotes = usize(byteAt(startOf(bounds)) === QUOTE);
     const start = startOf(bounds) + quotes;
     const length = endOf(bounds) - quotes - start;
     if (length > usize(MAX_OUTLINE_BYTES)) return place;
-    const template = inline.always(findTemplate(table, start, length));
+    const template = inline.always(findTemplate(table, start, length, !all));
     const state = template === 0 ? u32(STATE_UNREAD) : inline.always(readByTemplate(template, start, value));
     store<u8>(value, state, VALUE_STATE);
     if (state === u32(STATE_UNREAD)) return place;
+    if (length <= 16 && byteAt(template + TEMPLATE_KIND) === u32(KIND_NUMBER)) {
+      place = readShortByOutline(place + 1, count, cells, values, table, all) - 1;
+    }
   }
   return count;
 }
@@ -175,7 +241,7 @@ const FIELDS = memory.data(64, 16);
 /** For a number too long for the integer. The host reads its digits from the cell if it comes to need them. */
 function storeRough(value: usize, rough: f64): u32 {
   store<f64>(value, rough);
-  store<u8>(value, SCALE_IN_CELL, VALUE_SCALE);
+  store<u16>(value + VALUE_SCALE, SCALE_IN_CELL | (STATE_LONG << 8));
   return STATE_LONG;
 }
 
@@ -184,14 +250,14 @@ function roughPowerOfTen(exponent: i32): f64 {
   let left = abs(exponent);
   // 10^19 is exact as a float, so there are few steps to round in.
   for (; left > 19; left -= 19) power *= 1e19;
-  power *= f64(powerOfTen(left));
+  power *= inline.always(floatPowerOfTen(left));
   return exponent < 0 ? 1 / power : power;
 }
 
 function readTemplateNumber(template: usize, start: usize, value: usize): u32 {
   const flags = byteAt(template + TEMPLATE_FLAGS);
   const groups = template + TEMPLATE_GROUPS;
-  if ((flags & HAS_THOUSANDS) !== 0 && byteAt(start + byteAt(groups)) === ZERO) return STATE_UNREAD;
+  if (inline.always(startsWithFalseThousands(template, flags, start))) return STATE_UNREAD;
   let digits: u64 = 0;
   let exponent: i32 = 0;
   let lostDigits: i32 = 0;
@@ -209,14 +275,26 @@ function readTemplateNumber(template: usize, start: usize, value: usize): u32 {
       }
     }
   }
-  const signed = (flags & IS_NEGATIVE) !== 0 ? -i64(digits) : i64(digits);
-  const written = (flags & HAS_NEGATIVE_EXPONENT) !== 0 ? -exponent : exponent;
-  const power = written + lostDigits - i32(byteAt(template + TEMPLATE_CONSTANT));
-  if (lostDigits === 0 && power <= 0 && power >= -MAX_SCALE) inline.always(storeValue(value, signed, -power));
-  else if (lostDigits === 0 && power > 0 && power < 18 && digits < powerOfTen(18 - power)) {
-    storeValue(value, signed * i64(powerOfTen(power)), 0);
-  } else return abs(power) > MAX_ROUGH_POWER ? STATE_UNREAD : storeRough(value, f64(signed) * roughPowerOfTen(power));
-  return STATE_READ;
+  const decimals = byteAt(template + TEMPLATE_CONSTANT);
+  const isStored = inline.always(storeNumber(value, digits, lostDigits, exponent, flags, decimals));
+  return isStored ? byteAt(value + VALUE_STATE) : STATE_UNREAD;
+}
+
+/** As in `0,123`. */
+function startsWithFalseThousands(template: usize, flags: u32, start: usize): bool {
+  return (flags & HAS_THOUSANDS) !== 0 && byteAt(start + byteAt(template + TEMPLATE_GROUPS)) === ZERO;
+}
+
+/** Stores the value and its state. False if its exponent is too large. */
+function storeNumber(value: usize, digits: u64, lostDigits: i32, exponent: i32, flags: u32, decimals: u32): bool {
+  const signed = inline.always(withSign(digits, u32((flags & IS_NEGATIVE) !== 0)));
+  const power = ((flags & HAS_NEGATIVE_EXPONENT) !== 0 ? -exponent : exponent) + lostDigits - i32(decimals);
+  if (lostDigits === 0 && u32(-power) <= u32(MAX_SCALE)) inline.always(storeValue(value, signed, -power));
+  else if (lostDigits === 0 && power > 0 && power < 18 && digits < inline.always(powerOfTen(18 - power))) {
+    inline.always(storeValue(value, signed * i64(inline.always(powerOfTen(power))), 0));
+  } else if (abs(power) > MAX_ROUGH_POWER) return false;
+  else inline.always(storeRough(value, f64(signed) * inline.always(roughPowerOfTen(power))));
+  return true;
 }
 
 /** `found` has a bit for each field that the date has. */
