@@ -30,6 +30,8 @@ const LOADED_TOGETHER = {
   ],
   expressions: ['check-expressions.ts', 'expression-code.ts', 'row-filter.ts'],
   totals: ['totals/logic.ts', 'named-totals.ts'],
+  window: ['input-window.ts'],
+  csv: ['csv-format.ts'],
   parquet: ['parquet-format.ts'],
   report: ['report-page.ts'],
 };
