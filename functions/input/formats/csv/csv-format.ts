@@ -26,12 +26,13 @@ import {
 } from '../../input-format.ts';
 import { withTextRange } from '../../input-window.ts';
 import { refuseBinary, refuseMarkup } from '../../other-formats.ts';
-import { describeStop, swallowsRows, waysOut } from './faults.ts';
+import { describeStop, swallowsRows } from './faults.ts';
 import { findFormat } from './find/find-format.ts';
 import type { TableFormat } from './format.ts';
 import { type LineState, SpanScanner } from './scan/span-scanner.ts';
 import { FOOT_BYTES } from './totals.ts';
 import { MOST_ADDED_BYTES, startsOddly } from './unlabelled-totals.ts';
+import type { waysOut } from './ways-out.ts';
 
 /*
  * Finding a small file's format and styles takes longer than scanning it, and the files of a folder are nearly always
@@ -103,6 +104,7 @@ export const csvFormat: InputFormat<TableFormat, ByteReader> = {
 class CsvScanner implements Scanner<TableFormat, ByteReader> {
   readonly #storage: Storage;
   readonly #spans: SpanScanner;
+  #waysOut: typeof waysOut | undefined;
 
   constructor(kernel: Kernel, storage: Storage) {
     this.#storage = storage;
@@ -126,7 +128,8 @@ class CsvScanner implements Scanner<TableFormat, ByteReader> {
         {
           consume: (batch) => sink.consume(batch),
           reject: async (line, cause, text) => {
-            const row = { line: firstLine + line, cause, text, ...waysOut(cause, text, format, request) };
+            this.#waysOut ??= (await import('./ways-out.ts')).waysOut;
+            const row = { line: firstLine + line, cause, text, ...this.#waysOut(cause, text, format, request) };
             hasSwallowedRows = swallowsRows(text, format);
             return (await sink.reject(hasSwallowedRows ? { ...row, isInDoubt: true } : row)) && !hasSwallowedRows;
           },

@@ -14,6 +14,7 @@ import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import type { ByteReader } from '../../../../storage/storage.ts';
 import { prepend } from '../../../codecs/byte-readers.ts';
 import { InputWindow, type TextRange, WIDE_WINDOW_BYTES } from '../../../input-window.ts';
+import type { Candidate } from '../confirm-sum.ts';
 import { CAUSES, rowFault, type SumCause } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
 import { RecordReader } from '../record-reader.ts';
@@ -26,7 +27,7 @@ import {
   type Rest,
   totalsLabelColumn,
 } from '../totals.ts';
-import { type Candidate, confirmSum, looksOdd, NEARBY_BYTES } from '../unlabelled-totals.ts';
+import { looksOdd, NEARBY_BYTES } from '../unlabelled-totals.ts';
 import { BatchReader } from './batch-reader.ts';
 import { Delivery, type Findings, type SpanSink } from './delivery.ts';
 
@@ -252,6 +253,7 @@ export class SpanScanner {
   async #asSum(row: Candidate): Promise<SumCause | undefined> {
     const { format, reopen } = this.#range;
     if (isFootnote(row.texts, format)) return undefined;
+    const { confirmSum } = await import('../confirm-sum.ts');
     const rows = this.#nearby.isWhole ? prepend(this.#nearby.bytes, NOTHING) : await reopen?.();
     const found = rows && (await confirmSum(row, rows, format).finally(() => rows.close()));
     return found && { ...(row.place === 'first' ? CAUSES.firstTotals : CAUSES.totals), ...found };
