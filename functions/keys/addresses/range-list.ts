@@ -74,7 +74,9 @@ export class RangeList {
   #walk(visit: (range: number, isRepeat: boolean) => void): void {
     const order = (a: number, b: number): number => this.#compare(2 * a, 2 * b) || this.#compare(2 * b + 1, 2 * a + 1);
     const ranges = Array.from({ length: this.count }, (_, range) => range).sort(order);
-    for (const [place, range] of ranges.entries()) visit(range, place > 0 && order(ranges[place - 1], range) === 0);
+    for (let place = 0; place < ranges.length; place++) {
+      visit(ranges[place], place > 0 && order(ranges[place - 1], ranges[place]) === 0);
+    }
   }
 
   /** For a range that starts no earlier than `outer`. Two CIDR ranges that overlap are always nested. */
@@ -84,17 +86,21 @@ export class RangeList {
 
   /** Takes the numbers of two addresses, of which each range has two. */
   #compare(a: number, b: number): number {
-    const [words, width] = [this.#words, this.#width];
-    let order = 0;
-    for (let word = 0; word < width && order === 0; word++) order = words[a * width + word] - words[b * width + word];
-    return order;
+    const words = this.#words;
+    const width = this.#width;
+    for (let word = 0; word < width; word++) {
+      // A difference could be too large for a small integer, and would then be allocated.
+      if (words[a * width + word] !== words[b * width + word])
+        return words[a * width + word] < words[b * width + word] ? -1 : 1;
+    }
+    return 0;
   }
 
   #gather(ranges: number[]): Uint32Array {
     const size = 2 * this.#width;
     const gathered = new Uint32Array(size * ranges.length);
-    for (let word = 0; word < gathered.length; word++) {
-      gathered[word] = this.#words[size * ranges[Math.floor(word / size)] + (word % size)];
+    for (let place = 0; place < ranges.length; place++) {
+      for (let word = 0; word < size; word++) gathered[size * place + word] = this.#words[size * ranges[place] + word];
     }
     return gathered;
   }
