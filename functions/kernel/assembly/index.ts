@@ -1,6 +1,7 @@
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
   countLineEnds,
+  indexCrlfRows,
   indexedEnd,
   indexedLineEnds,
   indexRecords,

@@ -12,6 +12,7 @@ import { areBlocksUtf8 } from './utf8-blocks';
 
 /** How many bits an unaligned load of the bitmap is sure to give. */
 const WORD_BITS: u32 = 56;
+const CRLF: u16 = 0x0a0d;
 const LONG_ROW_BYTES: u32 = 160;
 /** Before this column, a walk from the row's start is short. */
 const FIRST_FAR_COLUMN: u32 = 3;
@@ -53,12 +54,19 @@ export function indexRecords(
   if (found === REFUSED || (sawQuote && !quoting)) return REFUSED;
 
   listedRows = 0;
-  let rows = cellCount === 0 || cellCount === width ? indexUsualRows(found, delimiter, width, firstPairs) : 0;
-  let lineEnds = u32(found);
-  let next = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + 1;
-  let rankAtNext = rows * width;
+  const endBytes: u32 = found > 0 && load<u16>(start + load<u32>(ROW_BOUNDS)) === CRLF ? 2 : 1;
+  let rows: u32 = 0;
+  if (cellCount === 0 || cellCount === width) {
+    rows =
+      endBytes === 1
+        ? indexUsualRows(found, delimiter, width, firstPairs)
+        : indexCrlfRows(found, delimiter, width, firstPairs);
+  }
+  let lineEnds = u32(found) - rows * (endBytes - 1);
+  let next = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + endBytes;
+  let rankAtNext = rows * (width + endBytes - 1);
   let listed: usize = CANDIDATES + (listedRows << 2);
-  for (let index = rows; index < u32(found); index++) {
+  for (let index = rows * endBytes; index < u32(found); index++) {
     const lineEnd = load<u32>(ROW_BOUNDS + index * CELL_BYTES);
     const rowStart = next;
     let rowEnd = start + lineEnd;
@@ -99,24 +107,32 @@ export function indexRecords(
   return i32(rows);
 }
 
-/**
- * Takes rows for as long as each has `width` cells, cannot be blank and ends in one byte, and returns their number.
- * Exported so that it is not inlined, as alone it fits in the processor's registers.
- */
+/** These two are exported so that they are not inlined, as alone each fits in the processor's registers. */
 export function indexUsualRows(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
+  return inline.always(indexAlike(lineEnds, delimiter, width, firstPairs, 1));
+}
+
+export function indexCrlfRows(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
+  return inline.always(indexAlike(lineEnds, delimiter, width, firstPairs, 2));
+}
+
+/** Takes rows for as long as each has `width` cells, cannot be blank and has a line end of `endBytes`. Returns their number. */
+function indexAlike(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize, endBytes: u32): u32 {
   const start = base;
   const bitmapStart = bitmap;
   const ranksStart = ranks;
   let rowStart = start;
   let at: usize = ROW_BOUNDS;
-  for (let rank = width, last = at + lineEnds * CELL_BYTES; at < last; at += CELL_BYTES, rank += width) {
-    const lineEnd = u32(load<u64>(at));
+  const last = at + (lineEnds / endBytes) * CELL_BYTES;
+  for (let rank = width; at < last; at += CELL_BYTES, rank += width + endBytes - 1) {
+    const lineEnd = u32(load<u64>(endBytes === 1 ? at : 2 * at - ROW_BOUNDS));
+    if (endBytes === 2 && u16(load<u64>(start + lineEnd)) !== CRLF) break;
     const head = u32(load<u64>(rowStart));
     if (inline.always(rankAt(bitmapStart, ranksStart, lineEnd)) !== rank) break;
     if ((head & 0xff) <= SPACE) break;
     if ((head & 0xff) === delimiter) break;
     storeBounds(at, 0, rowStart, start + lineEnd);
-    rowStart = start + lineEnd + 1;
+    rowStart = start + lineEnd + endBytes;
     if (inline.always(kindOfStart(head, firstPairs)) !== 0) {
       store<u32>(CANDIDATES + (listedRows++ << 2), (at - ROW_BOUNDS) / CELL_BYTES);
     }
