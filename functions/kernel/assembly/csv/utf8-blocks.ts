@@ -20,7 +20,7 @@ function unpaired(bytes: v128, at: usize, firstLeads: v128): v128 {
   return v128.xor(i8x16.ge_u(bytes, firstLeads), i8x16.lt_s(v128.load(at + 1), firstLeads));
 }
 
-/** Returns the place of the first listed block that reaches `end` or has anything but whole characters of up to two bytes. */
+/** Returns the place of the first listed block that is at either end, or has anything but whole characters of up to two bytes. */
 export function passShortCharacters(from: usize, last: usize, start: usize, end: usize): usize {
   const firstLeads = v128.load8_splat(COMPARED);
   const firstLongLeads = v128.load8_splat(COMPARED + 1);
@@ -28,7 +28,7 @@ export function passShortCharacters(from: usize, last: usize, start: usize, end:
   let place = from;
   for (; place < last; place += 4) {
     const at = start + load<u32>(place);
-    if (at + 64 >= end) break;
+    if (at === start || at + 64 >= end) break;
     // The block before was not looked at if it is ASCII.
     if ((load<u16>(at - 1) & 0xc080) === 0x8000) break;
     const a = v128.load(at);
@@ -64,7 +64,6 @@ function walkBlock(block: usize, start: usize, end: usize): bool {
 
 /** False if the text, which ends in a line end, is not UTF-8 or has many long characters. The list has the blocks' offsets. */
 export function areBlocksUtf8(list: usize, listEnd: usize, start: usize, end: usize): bool {
-  if (start < end && continuesCharacter(start)) return false;
   let walks: u32 = 0;
   for (let place = passShortCharacters(list, listEnd, start, end); place < listEnd; walks++) {
     const offset = load<u32>(place);
