@@ -163,7 +163,7 @@ export function keyFileOf(job: Job): KeyFileFields | undefined {
 }
 
 /** The job's other tables: its keys, and then its lookups. */
-export function tablesOf(job: Job): KeyFileFields[] {
+function tablesOf(job: Job): KeyFileFields[] {
   return [...asList(keyFileOf(job)), ...lookupsOf(job).map(([, fields]) => fields)];
 }
 

@@ -26,7 +26,7 @@ export interface KeyMaker {
 }
 
 /** The parts of a text that could be a key, in order: as commas part it, as spaces do, and as other punctuation does too. */
-export function splittingsOf(text: string): string[][] {
+function splittingsOf(text: string): string[][] {
   return [/[,"'[\]{}]/, /[\s,;|"'[\]{}]+/, /[\s,;|"'[\]{}()<>=:/#?&]+/].map((gap) => {
     const words = text.split(gap).map((word) => word.trim());
     return words.flatMap((word) => [...new Set([word, word.replace(/[.!]+$/, '')])]).filter(Boolean);

@@ -69,8 +69,7 @@ export class Ranker {
     this.buffer.sort(keepsEverything(this.#rule) ? undefined : cutoff);
     const key = cutoff.nthKey;
     if (!key) return;
-    const address = this.#limitRegion.reserve(key.length);
-    this.#kernel.bytes.set(key, address);
+    const address = this.#limitRegion.store(key);
     this.limit = { address, length: key.length, keepEqual: this.#rule.keepsTies || this.#rule.distinct };
     if (!this.#numberOrder || key[0] === MISSING_KEY) return;
     const nth = roughNumber(key, 0, this.#numberOrder === 'desc');

@@ -91,19 +91,20 @@ export class GroupColumns implements ColumnVectors {
     const cells = this.#writeCells(MOST_VALUE_BYTES, (...target) =>
       kernel.call.writeTotalCells(batch.count, values, mark, hasWholeDays, ...target),
     );
-    const { bytes, words } = kernel;
     const left = batch
       .selectedRows()
       .filter(
-        (row) => words[cells / 4 + 2 * row] === 0 && bytes[values + row * VALUE_BYTES + VALUE_STATE] !== STATE_MISSING,
+        (row) =>
+          kernel.cellBytes(cells, row) === 0 &&
+          kernel.bytes[values + row * VALUE_BYTES + VALUE_STATE] !== STATE_MISSING,
       );
     const texts = Array.from(left, (row) => spell(kernel.literal(values, row), spelling));
     const size = texts.reduce((sum, text) => sum + text.length, 0);
     let at = this.takeArea(size);
     for (const [place, row] of left.entries()) {
-      kernel.words[cells / 4 + 2 * row] = at;
-      at += kernel.writeText(texts[place], at);
-      kernel.words[cells / 4 + 2 * row + 1] = at;
+      const end = at + kernel.writeText(texts[place], at);
+      kernel.pointCell(cells, row, at, end);
+      at = end;
     }
     batch.textBytes += size;
     return cells;

@@ -30,7 +30,7 @@ const AT_LINE_START: u32 = 2;
 const AT_LINE_END: u32 = 3;
 const AT_WORD_EDGE: u32 = 4;
 
-export const NO_MATCH: u32 = 0;
+const NO_MATCH: u32 = 0;
 export const FOUND: u32 = 1;
 export const NO_ROOM: u32 = 2;
 /** A way still to try: a step, and the first and the last place for it. With no step: a group's end, and what it was. */

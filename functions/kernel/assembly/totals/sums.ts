@@ -32,7 +32,7 @@ import {
 import { idOf } from './groups';
 
 /** Added to the word that starts with a sum's scale, this counts one more addend. */
-export const ONE_ADDEND: u64 = 0x100;
+const ONE_ADDEND: u64 = 0x100;
 /** While its high half is within this, a sum has room for any value with nine more decimals. */
 const ROOMY_HIGH: i64 = 1 << 56;
 /** Of the selection. After so many rows, the quicker loop for values that are alike is tried again. */
