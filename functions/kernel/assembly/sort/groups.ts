@@ -4,12 +4,21 @@
  * entry has it, and then the values so far. A key length of zero means that no group is open.
  */
 import { SPELLING_PREFIX } from '../../key-layout';
-import { ENTRY_HEADER_BYTES, SELECTION, TABLE_HEAP, TABLE_SLOT_BYTES, TABLE_SLOTS, TEXT_SHIFT } from '../../memory-map';
+import {
+  CANDIDATES,
+  ENTRY_HEADER_BYTES,
+  SELECTION,
+  TABLE_HEAP,
+  TABLE_SLOT_BYTES,
+  TABLE_SLOTS,
+  TEXT_SHIFT,
+} from '../../memory-map';
 import { byteAt, COMMA, compareKeys, copyBytes, LF } from '../bytes';
 import { rewriteCell, writeCell } from '../cells';
 import { firstLanes } from '../keys/key-parts';
 import { copySlotKey } from '../keys/row-keys';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
+import { STEP_BYTES, touchAll } from '../totals/groups';
 import { closeEntry, endOfTexts, keyOf } from './entries';
 
 export let groupsWritten: u32 = 0;
@@ -131,6 +140,25 @@ function copyExactly(start: usize, length: usize, to: usize): void {
   else v128.store(to, v128.bitselect(v128.load(start), v128.load(to), firstLanes(length)));
 }
 
+/**
+ * Brings into the cache what the next notes will need: the end of a list that is placed, or else the key's slot. Returns the
+ * first note that it did not reach.
+ */
+function warmLists(start: usize, end: usize, table: usize, lists: usize, entries: usize): usize {
+  const slots: usize = load<u32>(table, TABLE_SLOTS);
+  const slotBytes = load<u32>(table, TABLE_SLOT_BYTES);
+  let note = start;
+  let listed: usize = CANDIDATES;
+  for (; note < end && listed - CANDIDATES < STEP_BYTES; listed += 4) {
+    const word = load<u32>(lists + (load<u32>(note) << 2));
+    const slot = slots + load<u32>(note) * slotBytes;
+    store<u32>(listed, slot ^ ((slot ^ (entries + (word ^ PLACED))) & u32(i32(word) >> 31)));
+    note += ENTRY_HEADER_BYTES + load<u32>(note + 4);
+  }
+  touchAll(CANDIDATES, listed);
+  return note;
+}
+
 /** Moves noted values to their lists' entries, which lie from `entries` to `entriesEnd` so far. Returns their new end. */
 export function listValues(
   start: usize,
@@ -143,7 +171,8 @@ export function listValues(
   const slots: usize = load<u32>(table, TABLE_SLOTS);
   const heap: usize = load<u32>(table, TABLE_HEAP);
   let free = entriesEnd;
-  for (let note = start; note < end; ) {
+  for (let note = start, warmEnd = start; note < end; ) {
+    if (note === warmEnd) warmEnd = warmLists(note, end, table, lists, entries);
     const slotNumber = load<u32>(note);
     const length: usize = load<u32>(note + 4);
     const word = load<u32>(lists + (slotNumber << 2));
