@@ -24,6 +24,8 @@ export const OPEN_ARRAY: u32 = 0x5b;
 const CLOSE_ARRAY: u32 = 0x5d;
 export const OPEN_OBJECT: u32 = 0x7b;
 const CLOSE_OBJECT: u32 = 0x7d;
+/** A row has room for every wanted path, however short its record, so a batch also ends once its rows take this much. */
+const MOST_TABLE_BYTES: usize = 32 * 1024 * 1024;
 
 /** Whether a record that the last call read has a line end inside it. */
 export let spannedLines: bool = false;
@@ -171,9 +173,10 @@ export function readJsonRecords(
   setParsed(start, 0);
   // Forgets the last call's fault.
   fail(start);
+  const mostRows = min<u32>(BATCH_ROWS, u32(MOST_TABLE_BYTES / rowBytes) + 1);
   let rows: u32 = 0;
   let at = start;
-  while (at < limit && rows < u32(BATCH_ROWS)) {
+  while (at < limit && rows < mostRows) {
     if (byteAt(at) !== OPEN_OBJECT) at = skipSpace(at);
     if (maySpanLines && at >= limit) break;
     const isRecord = byteAt(at) === OPEN_OBJECT;

@@ -2,8 +2,11 @@ import { gzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
 import { AT_THE_START } from '../../../../functions/input/find-members.ts';
+import { MAX_MEMBERS } from '../../../../functions/input/formats/json/format.ts';
+import { JsonParser } from '../../../../functions/input/formats/json/json-parser.ts';
+import { SampleReader } from '../../../../functions/input/records/record-sample.ts';
 import { MAX_JSON_DEPTH } from '../../../../functions/kernel/parser-memory-map.ts';
-import { MAX_RECORD_BYTES, SAMPLE_BYTES } from '../../../../functions/limits.ts';
+import { MAX_RECORD_BYTES, MIB, SAMPLE_BYTES } from '../../../../functions/limits.ts';
 import { runAtEverySplit, runOnFiles } from '../../../support/run-job.ts';
 
 const TOP = { job: 'top-n', input: 'a.json', by: 'v' };
@@ -372,6 +375,21 @@ describe('faults', () => {
     const { error } = await top('{"v":1}', { format: { skipLines: 1 } });
     expect(error.fixes[0]).toEqual({ format: { skipLines: null } });
   });
+});
+
+test.each([
+  ['lines', true, (records) => records.join('\n')],
+  ['an array', false, (records) => `[${records}]`],
+])('short records in %s fill a bounded table, however many members are wanted', (_name, isLines, join) => {
+  const paths = Array.from({ length: MAX_MEMBERS }, (_, column) => `m${column}`);
+  const reader = new SampleReader((kernel) => new JsonParser(kernel));
+  const { rows } = reader.parser;
+  reader.parser.open({ isLines, paths, anyCase: [] }, { examined: [], written: [...paths.keys()] });
+  const outcome = reader.read({ bytes: Buffer.from(join(Array(5000).fill('{"m1":1}'))), isWhole: true }, () => {
+    expect(rows.batch.count * rows.rowBytes).toBeLessThan(33 * MIB);
+    return true;
+  });
+  expect(outcome).toMatchObject({ rows: 5000, badRows: 0 });
 });
 
 describe('mirrors', () => {
