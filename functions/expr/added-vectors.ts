@@ -14,6 +14,11 @@ import type { Causes, Vector } from './step-runner.ts';
 /** Each step may write as much as the batch holds, so with more of them batches are smaller. */
 const STEPS_IN_FULL_BATCH = 32;
 
+/** A condition takes only a byte for each row, unless it has a name by which its cells can be asked for. */
+function mayFillVector({ name, formula, lookup }: AddedColumn): boolean {
+  return formula ? formula.gives !== 'verdicts' || name !== undefined : lookup !== undefined;
+}
+
 export class AddedVectors implements AddedCells {
   firstColumn = 0;
   /** Gives the columns of lookups. */
@@ -44,10 +49,7 @@ export class AddedVectors implements AddedCells {
     if (columns === this.#columns && columns.length === this.#usesKeys.length && width === this.firstColumn) return;
     [this.firstColumn, this.#columns, this.#checked, this.#usesKeys, this.#mayFail] = [width, columns, [], [], []];
     if (columns.length === 0) return;
-    this.#kernel.batchShare = Math.min(
-      1,
-      STEPS_IN_FULL_BATCH / columns.filter(({ formula }) => formula && formula.gives !== 'verdicts').length,
-    );
+    this.#kernel.batchShare = Math.min(1, STEPS_IN_FULL_BATCH / columns.filter(mayFillVector).length);
     this.#evaluator ??= new Evaluator(this.#kernel);
     this.#picks ??= new PickedCells(this.#kernel, this.#evaluator);
     this.#evaluator.open(width, columns);

@@ -1,5 +1,7 @@
 /* Room is reserved for worst cases, and that of hundreds of steps must not add up to a task's 4 GiB. */
 import { expect, test } from 'vitest';
+import { AddedVectors } from '../../functions/expr/added-vectors.ts';
+import { Kernel } from '../../functions/kernel/kernel.ts';
 import { runOnFiles } from '../support/run-job.ts';
 
 const text = 'ab'.repeat(40);
@@ -24,6 +26,19 @@ test('keys take room for one column, however many are derived', async () => {
 test('steps share the room that they do not fill', async () => {
   const result = await lastOf(300, 'length(b)', (before) => `length(coalesce(${before}, b, b, b, b))`);
   expect(result === ids.map((id) => `${id},1\n`).join('')).toBe(true);
+});
+
+const condition = { operation: 'is null', operands: [0], gives: 'verdicts', label: '' };
+
+test.each([
+  ['derived conditions', (column) => ({ name: `d${column}`, isCondition: true, formula: condition }), 0.1],
+  ['columns of a lookup', (column) => ({ name: `l.${column}`, lookup: { table: 0, column, on: [0] } }), 0.1],
+  ['the tests within a condition', () => ({ isCondition: true, formula: condition }), 1],
+])('a batch has room for the cells of hundreds of %s', (_name, columnAt, share) => {
+  const kernel = new Kernel();
+  const columns = Array.from({ length: 320 }, (_, column) => columnAt(column));
+  new AddedVectors(kernel).open(1, columns);
+  expect(kernel.batchShare).toBe(share);
 });
 
 test.each([
