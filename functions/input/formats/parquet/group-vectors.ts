@@ -166,7 +166,10 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
   #rowsThatFit(): number {
     let bytes = 0;
     for (const reader of this.#readers.values()) bytes += reader.bytesPerRow;
-    return Math.ceil(this.batch.kernel.batchShare * Math.min(BATCH_ROWS, BATCH_BYTES / bytes));
+    const { batchShare } = this.batch.kernel;
+    // Where many columns are made for each row, memory matters more than the cost of a batch.
+    const rows = batchShare < 1 ? BATCH_ROWS / 2 : BATCH_ROWS;
+    return Math.ceil(batchShare * Math.min(rows, BATCH_BYTES / bytes));
   }
 
   #vector(column: number, spelling: number): number {

@@ -9,7 +9,7 @@ import { Bundle, ReadPlan } from '../../../../functions/input/formats/parquet/re
 import { withKernel } from '../../../../functions/kernel/kernel.ts';
 import { i32, struct } from '../../../../functions/parquet/thrift.ts';
 import { MemoryStorage } from '../../../support/memory-storage.ts';
-import { dataPage, element, handMade, int32s, levels } from '../../../support/parquet.ts';
+import { dataPage, element, handMade, int32s, levels, parquetOf } from '../../../support/parquet.ts';
 
 const INDICES = 8;
 const indexed = (defined: number[], ...indices: number[]) =>
@@ -76,5 +76,22 @@ test('a column has codes while its pages refer to the dictionary, and values and
     expect(await read(1, 4)).toEqual({ codes: [2, 1, 1], numbers: ['', '80', '80'], nulls: [0] });
     expect(await read(4, 7)).toEqual({ kind: 'values', numbers: ['70', '90', ''], nulls: [2] });
     expect([...dictionaries]).toEqual([{ size: 3 }]);
+  });
+});
+
+test.each([
+  [1, 32_768],
+  [1 / 16, 1024],
+])('with a share of %d, a batch has %d rows', async (share, rows) => {
+  const storage = new MemoryStorage({ '/a': await parquetOf('SELECT i FROM range(40000) AS t(i)') });
+  const file = await ParquetFile.open(new FileBytes(storage, await storage.stat('/a')), 'a');
+  const plan = new ReadPlan(file, formatOf(file, []), { examined: [0], written: [], tests: [] });
+  const planned = plan.planGroup(file.groups[0]);
+  await withKernel(undefined, async (kernel) => {
+    kernel.batchShare = share;
+    const batch = new Batch(kernel);
+    const vectors = new GroupVectors(batch, new Workspace(kernel), plan, new Bundle(file, [planned]), planned);
+    await vectors.moveTo(0, file.rows);
+    expect(batch.count).toBe(rows);
   });
 });
