@@ -15,6 +15,8 @@ vi.mock('../../functions/kernel/kernel-bytes.ts', () => ({
 /** One byte of the shadow map stands for 2 ** SHIFT bytes. */
 const SHIFT = 4;
 const GAP_BYTES = 256;
+const DIRT = 0x5b;
+const MOST_DIRTY_BYTES = 16_384;
 
 /** By the instance's exports. */
 const shadows = new WeakMap();
@@ -52,6 +54,8 @@ let growing = null;
 
 Kernel.prototype.allocate = function allocateWithGap(bytes) {
   const address = allocate.call(this, bytes + GAP_BYTES);
+  // An area may hold anything, so code that counts on zeros must fail here too.
+  this.bytes.fill(DIRT, address, address + Math.min(bytes, MOST_DIRTY_BYTES));
   if (growing) owners.set(growing, this);
   else allow(shadows.get(this.call), address, bytes + PADDING);
   return address;

@@ -1,5 +1,7 @@
 import Big from 'big.js';
 import { afterEach, describe, expect, test } from 'vitest';
+import { withKernelNow } from '../../functions/kernel/kernel.ts';
+import { FIRST_FREE_ADDRESS } from '../../functions/kernel/memory-map.ts';
 import { memoryBudget } from '../../functions/sort/sort-buffer.ts';
 import { quotient } from '../../functions/values/numbers.ts';
 import { diceFor } from '../support/dice.ts';
@@ -425,4 +427,10 @@ describe('what the first sample does not show', () => {
     const { error } = await onFiles([['b'], ['9', '10']], { n: total });
     expect(error.message).toMatch(/1\.csv.*both.*cast/);
   });
+});
+
+test("a constant among the group's columns does not depend on what an earlier task left in memory", async () => {
+  withKernelNow(({ words }) => words.fill(100_003, FIRST_FREE_ADDRESS / 4, (FIRST_FREE_ADDRESS + 20e6) / 4));
+  const job = { ...top, derive: { one: '1' }, groupBy: ['one', 'shop'], totals: { orders: 'count(*)' } };
+  expect((await runOnFiles({ 'a.csv': ORDERS }, job)).result).toBe('one,shop,orders\n1,north,3\n1,south,2\n1,east,1\n');
 });

@@ -65,8 +65,9 @@ export class OncePerItem {
     const isKnown =
       this.#joint?.parts.length === parts.length && this.#joint.parts.every((part, place) => part === parts[place]);
     if (!isKnown) this.#joint = { size, parts };
-    for (const [place, column] of columns.entries())
-      batch.kernel.call.joinCodes(batch.count, column.codes(), place === 0 ? 0 : column.dictionary.size, this.#codes);
+    batch.kernel.bytes.fill(0, this.#codes, this.#codes + ID_BYTES * (batch.lastRow + 1));
+    for (const column of columns)
+      batch.kernel.call.joinCodes(batch.count, column.codes(), column.dictionary.size, this.#codes);
     return { dictionary: this.#joint as Dictionary, codes: () => this.#codes };
   }
 

@@ -103,7 +103,7 @@ export function valuesAsKeys(count: u32, values: usize): bool {
   return true;
 }
 
-/** Makes each row's code at `joint` stand for its code in one more dictionary too, which has `size` items. A size of 0 starts afresh. */
+/** Makes each row's code at `joint` stand for its code in one more dictionary too, which has `size` items. */
 export function joinCodes(count: u32, codes: usize, size: u32, joint: usize): void {
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
