@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { BATCH_ROWS } from '../../../functions/kernel/memory-map.ts';
 import { MAX_RECORD_BYTES } from '../../../functions/limits.ts';
 import { runAtEverySplit, runOnFiles } from '../../support/run-job.ts';
 
@@ -29,13 +30,13 @@ test('one bad row too many fails the run, with its text in the excerpt alone', a
   expect(result).toBeUndefined();
 });
 
-test('a hopeless run stops early', async () => {
+test('a hopeless run stops with its first batch', async () => {
   const { error, summary } = await runOnFiles(
     { 'a.csv': `k,v\n${clean(99)}${'a,x\n'.repeat(500_000)}` },
     { ...top, type: 'number' },
   );
   expect(error?.message).toContain('over 1000 bad rows');
-  expect(summary.rows.read).toBeLessThan(20_000);
+  expect(summary.rows.read).toBeLessThanOrEqual(BATCH_ROWS);
 });
 
 test('a rejected row cannot run as a formula', async () => {
