@@ -55,8 +55,9 @@ function unpackUsualTags(start: usize, end: usize, to: usize): usize {
     const length = u32(entry) & 0xff;
     const distance = u32(entry >> 32) + ((word >> 8) & (u32(entry) >> 16));
     if (distance < length) break;
-    if (i32(distance) > i32(out - to)) break;
-    const from = out - distance + ((at - out) & u32(i32(distance) >> 31));
+    const match = out - distance;
+    if (match < to) break;
+    const from = match + ((at - out) & u32(i32(distance) >> 31));
     v128.store(out, v128.load(from));
     v128.store(out + 16, v128.load(from + 16));
     if (length > 32) {
@@ -64,9 +65,8 @@ function unpackUsualTags(start: usize, end: usize, to: usize): usize {
       v128.store(out + 48, v128.load(from + 48));
     }
     out += length;
-    // Worked out from the tag, as the next turn would otherwise wait for the table.
-    const kind = word & 3;
-    at += 1 + kind + ((((word >> 2) & 63) + 1) & u32((i32(kind) - 1) >> 31));
+    // Worked out from the tag, as the next turn would otherwise wait for the table. A match shifts its length away.
+    at = at + 2 + ((word >> 1) & 1) + (((word >> 2) & 63) >> ((word & 3) << 3));
   }
   snappyReached = out;
   return at;
