@@ -4,7 +4,20 @@
  * their public calls, or cannot stream.
  */
 import type { Kernel } from '../../kernel/kernel.ts';
-import { ALPHABET_BYTES, EXTRA_BITS, MAX_BLOCK_BYTES, PREDEFINED, SYMBOL_COUNT } from '../../kernel/zstd-layout.ts';
+import {
+  ALPHABET_BYTES,
+  ENTRY_ALL_BITS,
+  ENTRY_FLAGS,
+  ENTRY_NUMBER,
+  LEAST_MATCH_BYTES,
+  MAX_BLOCK_BYTES,
+  NO_LITERALS,
+  OFFSET_SYMBOL,
+  PREDEFINED,
+  SYMBOL_COUNT,
+  SYMBOLS,
+  UNUSUAL,
+} from '../../kernel/zstd-layout.ts';
 
 const MAGIC = 0xfd2fb528;
 /** The last four bits may be any. */
@@ -17,29 +30,45 @@ const times = (count: number, value: number): number[] => new Array(count).fill(
 const rising = (first: number, last: number): number[] =>
   Array.from({ length: last + 1 - first }, (_, place) => first + place);
 
-/** In the order of `zstd-layout.ts`. The `traits` are its FIRST_NUMBER, MOST_LOG and PREDEFINED_LOG. */
+const symbolOf = (extraBits: number, flags: number, number: number): number =>
+  (extraBits << ENTRY_ALL_BITS) | (flags << ENTRY_FLAGS) | (number << ENTRY_NUMBER);
+
+/** The first symbols stand for one length each, from `first` on. The usual ones fit the kernel's blind copies. */
+function lengthSymbols(first: number, mostUsual: number, extraBits: number[]): number[] {
+  let next = 0;
+  return extraBits.map((bits) => {
+    const least = next;
+    next += 1 << bits;
+    const flags = first + least === 0 ? NO_LITERALS : first + least > mostUsual ? UNUSUAL : 0;
+    return symbolOf(bits, flags, first + (least >> bits));
+  });
+}
+
+/** In the order of `zstd-layout.ts`. The `logs` are its MOST_LOG and PREDEFINED_LOG. */
 const ALPHABETS = [
   {
-    extraBits: [...times(16, 0), 1, 1, 1, 1, 2, 2, 3, 3, 4, ...rising(6, 16)],
+    symbols: lengthSymbols(0, 15, [...times(16, 0), 1, 1, 1, 1, 2, 2, 3, 3, 4, ...rising(6, 16)]),
     predefined: [4, 3, ...times(11, 2), 1, 1, 1, ...times(9, 2), 3, 2, ...times(5, 1), ...times(4, -1)],
-    traits: [0, 9, 6],
+    logs: [9, 6],
   },
   {
-    extraBits: rising(0, 31),
+    symbols: rising(0, 31).map((bits) =>
+      symbolOf(bits, OFFSET_SYMBOL * Math.min(bits, 2) + (bits > 30 ? UNUSUAL : 0), bits),
+    ),
     predefined: [...times(6, 1), 2, 2, 2, ...times(15, 1), ...times(5, -1)],
-    traits: [1, 8, 5],
+    logs: [8, 5],
   },
   {
-    extraBits: [...times(32, 0), 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, ...rising(7, 16)],
+    symbols: lengthSymbols(LEAST_MATCH_BYTES, 32, [...times(32, 0), 1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, ...rising(7, 16)]),
     predefined: [1, 4, 3, ...times(6, 2), ...times(37, 1), ...times(7, -1)],
-    traits: [3, 9, 6],
+    logs: [9, 6],
   },
-  { extraBits: times(12, 0), predefined: [], traits: [0, 6, 0] },
-].map(({ extraBits, predefined, traits }) => {
-  const bytes = new Uint8Array(SYMBOL_COUNT + 1 + traits.length);
-  bytes.set(extraBits, EXTRA_BITS);
+  { symbols: rising(0, 11).map((weight) => symbolOf(0, 0, weight)), predefined: [], logs: [6, 0] },
+].map(({ symbols, predefined, logs }) => {
+  const bytes = new Uint8Array(SYMBOL_COUNT + 1 + logs.length);
+  new Uint32Array(bytes.buffer, SYMBOLS, symbols.length).set(symbols);
   bytes.set(predefined, PREDEFINED);
-  bytes.set([extraBits.length, ...traits], SYMBOL_COUNT);
+  bytes.set([symbols.length, ...logs], SYMBOL_COUNT);
   return bytes;
 });
 

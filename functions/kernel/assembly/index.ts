@@ -46,7 +46,8 @@ export * from './totals/index';
 export { readDates } from './values/dates';
 export { addRoughly, keepRoughlyBetween, readNumbers } from './values/numbers';
 export { countInState, newTemplate, readByOutline, readShortByOutline } from './values/outlines';
-export { finishZstdHash, hashZstdStripes, startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { finishZstdHash, hashZstdStripes } from './zstd/checksum';
 
 /** Where the module's own constants end. The memory map must start past them. */
 export const constantsEnd: usize = __data_end;

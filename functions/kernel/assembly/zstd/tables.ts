@@ -1,7 +1,8 @@
 /* zstd's FSE and Huffman tables. A function that reads a description returns where it ends, or 0 if it is unsound. */
 import {
-  EXTRA_BITS,
-  FIRST_NUMBER,
+  ENTRY_ALL_BITS,
+  ENTRY_NUMBER,
+  HUFFMAN_LITERAL,
   HUFFMAN_TABLE,
   MOST_LOG,
   NO_TABLE,
@@ -9,6 +10,7 @@ import {
   PREDEFINED_LOG,
   STATES,
   SYMBOL_COUNT,
+  SYMBOLS,
   TABLE_LOG,
   TABLE_SCRATCH,
   WEIGHTS,
@@ -16,11 +18,12 @@ import {
 import { byteAt } from '../bytes';
 
 export const HUFFMAN_BITS: u32 = 11;
+/** How many bits of a stream eight bytes are sure to hold. */
+export const SURE_BITS: i32 = 57;
 /** The parts of the scratch area. */
 const COUNTS: usize = TABLE_SCRATCH;
 const NEXT_STATES: usize = COUNTS + 128;
-const LEAST_NUMBERS: usize = NEXT_STATES + 128;
-const SPREAD: usize = LEAST_NUMBERS + 256;
+const SPREAD: usize = NEXT_STATES + 128;
 const LITERAL_WEIGHTS: usize = SPREAD + 512;
 const WEIGHT_STARTS: usize = LITERAL_WEIGHTS + 320;
 
@@ -29,13 +32,22 @@ export function bitsIn(start: usize, end: usize): i32 {
   return end > start && byteAt(end - 1) !== 0 ? i32((end - start) << 3) + 23 - i32(clz(byteAt(end - 1))) : -1;
 }
 
-/** At least 57 bits, from the top down, of a stream that has `left` of them. Those before its start are arbitrary. */
+/** At least SURE_BITS, from the top down, of a stream that has `left` of them. Those before its start are arbitrary. */
 export function nextBits(start: usize, left: i32): u64 {
-  return load<u64>(start + ((left - 57) >> 3)) << u64(-left & 7);
+  return load<u64>(start + ((left - SURE_BITS) >> 3)) << u64(-left & 7);
 }
 
 export function topBits(bits: u64, count: u64): u32 {
   return u32((bits >> 1) >> ~count);
+}
+
+export function lowBits(bits: u64, count: u64): u64 {
+  return bits & ~(u64.MAX_VALUE << count);
+}
+
+/** The address of the entry that comes after this one, where `bits` end with those of its next state. */
+export function nextState(entry: u64, bits: u64): usize {
+  return usize(entry >> 32) + (usize(inline.always(lowBits(bits, entry))) << 3);
 }
 
 /** From the counts, in which -1 stands for less than one. */
@@ -43,12 +55,10 @@ function buildStates(decoder: usize, alphabet: usize, log: u32): void {
   const size: u32 = 1 << log;
   const symbols = byteAt(alphabet + SYMBOL_COUNT);
   let firstRare = size;
-  for (let symbol: u32 = 0, least = byteAt(alphabet + FIRST_NUMBER); symbol < symbols; symbol++) {
+  for (let symbol: u32 = 0; symbol < symbols; symbol++) {
     const count = i32(load<i16>(decoder + COUNTS + (symbol << 1)));
     if (count < 0) store<u8>(decoder + SPREAD + --firstRare, symbol);
     store<u16>(decoder + NEXT_STATES + (symbol << 1), abs(count));
-    store<u32>(decoder + LEAST_NUMBERS + (symbol << 2), least);
-    least += 1 << byteAt(alphabet + EXTRA_BITS + symbol);
   }
   for (let symbol: u32 = 0, state: u32 = 0; symbol < symbols; symbol++) {
     for (let left = i32(load<i16>(decoder + COUNTS + (symbol << 1))); left > 0; left--) {
@@ -62,11 +72,9 @@ function buildStates(decoder: usize, alphabet: usize, log: u32): void {
     const next = u32(load<u16>(decoder + NEXT_STATES + (symbol << 1)));
     store<u16>(decoder + NEXT_STATES + (symbol << 1), next + 1);
     const bits = log + clz(next) - 31;
-    const low = bits | (byteAt(alphabet + EXTRA_BITS + symbol) << 8) | (((next << bits) - size) << 16);
-    store<u64>(
-      alphabet + STATES + (state << 3),
-      u64(low) | (u64(load<u32>(decoder + LEAST_NUMBERS + (symbol << 2))) << 32),
-    );
+    const low = load<u32>(alphabet + SYMBOLS + (symbol << 2)) + bits + (bits << ENTRY_ALL_BITS);
+    const leastNext = alphabet + STATES + (((next << bits) - size) << 3);
+    store<u64>(alphabet + STATES + (state << 3), u64(low) | (u64(leastNext) << 32));
   }
   store<u8>(alphabet + TABLE_LOG, log);
 }
@@ -123,14 +131,14 @@ function unpackWeights(decoder: usize, start: usize, end: usize): u32 {
   const log: u32 = byteAt(alphabet + TABLE_LOG);
   let left: i32 = stream === 0 ? -1 : bitsIn(stream, end) - i32(2 * log);
   if (left < 0) return 0;
-  let state = topBits(nextBits(stream, left + 2 * log), log);
-  let other = topBits(nextBits(stream, left + log), log);
+  let state = alphabet + STATES + (topBits(nextBits(stream, left + 2 * log), log) << 3);
+  let other = alphabet + STATES + (topBits(nextBits(stream, left + log), log) << 3);
   for (let count: u32 = 1; count <= 255; count++) {
-    const entry = load<u64>(alphabet + STATES + (state << 3));
-    store<u8>(decoder + LITERAL_WEIGHTS + count - 1, u32(entry >> 32));
+    const entry = load<u64>(state);
+    store<u8>(decoder + LITERAL_WEIGHTS + count - 1, u32(entry) >> ENTRY_NUMBER);
     if (left < 0) return count;
     state = other;
-    other = (u32(entry) >> 16) + topBits(nextBits(stream, left), entry);
+    other = nextState(entry, rotl(nextBits(stream, left), entry));
     left -= u32(entry) & 0xff;
   }
   return 0;
@@ -159,17 +167,17 @@ export function readHuffmanTable(decoder: usize, start: usize, end: usize): usiz
   for (let literal: u32 = 0; literal <= count; literal++) {
     const weight = byteAt(weights + literal);
     const above = starts + ((weight + 1) << 2);
-    if (weight > 0) store<u32>(above, load<u32>(above) + (1 << (weight + HUFFMAN_BITS - bits)));
+    if (weight > 0) store<u32>(above, load<u32>(above) + (4 << (weight + HUFFMAN_BITS - bits)));
   }
   for (let at = starts + 4; at < starts + 64; at += 4) store<u32>(at, load<u32>(at) + load<u32>(at - 4));
   for (let literal: u32 = 0; literal <= count; literal++) {
     const weight = byteAt(weights + literal);
     if (weight === 0) continue;
     const first = load<u32>(starts + (weight << 2));
-    const last = first + (1 << (weight + HUFFMAN_BITS - bits));
+    const last = first + (4 << (weight + HUFFMAN_BITS - bits));
     store<u32>(starts + (weight << 2), last);
-    for (let at = first; at < last; at += 2)
-      store<u16>(decoder + HUFFMAN_TABLE + at, (literal << 8) | (bits + 1 - weight));
+    const entry = (u64(literal) << HUFFMAN_LITERAL) | u64(bits + 1 - weight);
+    for (let at = first; at < last; at += 8) store<u64>(decoder + HUFFMAN_TABLE + at, entry);
   }
   return next;
 }
