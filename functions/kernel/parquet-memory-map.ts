@@ -57,3 +57,6 @@ export const ORDER_LONG_DECIMAL = 4;
 /** What `surveyTexts` finds, as bits. */
 export const HAS_QUOTE = 1;
 export const HAS_NON_ASCII = 2;
+
+/** INT96 counts its days from the start of the Julian period. */
+export const JULIAN_DAY_OF_1970 = 2_440_588;

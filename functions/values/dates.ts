@@ -85,6 +85,7 @@ export interface WrittenDate {
 }
 
 export const DAY_MS = 86_400_000;
+export const DAYS_IN_400_YEARS = 146_097;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 /** Serves only to tell whether a text with a two-digit year is a date at all. */
 const ANY_FIRST_YEAR = 2000;

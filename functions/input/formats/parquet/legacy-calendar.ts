@@ -3,17 +3,15 @@
  * and an instant before 1900 as if its zone had always kept today's standard time. Read as they are, 0001-01-01 would be
  * 0000-12-30. Such files say so in their metadata, and their values are moved to the dates that Spark shows.
  */
-import { SCALAR_DATE, SCALAR_INT96, SCALAR_TIMESTAMP } from '../../../kernel/parquet-memory-map.ts';
+import { JULIAN_DAY_OF_1970, SCALAR_DATE, SCALAR_INT96, SCALAR_TIMESTAMP } from '../../../kernel/parquet-memory-map.ts';
 import type { LeafType } from '../../../parquet/leaf-type.ts';
 import { FILE, KEY_VALUE } from '../../../parquet/spec.ts';
 import type { Struct } from '../../../parquet/thrift.ts';
-import { DAY_MS } from '../../../values/dates.ts';
+import { DAY_MS, DAYS_IN_400_YEARS } from '../../../values/dates.ts';
 
 const SPARK = 'org.apache.spark.';
 const FIRST_GREGORIAN_DAY = -141_427;
-const JULIAN_DAY_OF_1970 = 2_440_588;
 const DAY_SECONDS = 86_400;
-const DAYS_IN_400_YEARS = 146_097;
 /** No later value is ever moved. */
 export const FIRST_UNMOVED_MS = Date.UTC(1900, 0, 1);
 

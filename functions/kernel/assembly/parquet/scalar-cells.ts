@@ -4,6 +4,7 @@
  */
 
 import {
+  JULIAN_DAY_OF_1970,
   SCALAR_BOOLEAN,
   SCALAR_DATE,
   SCALAR_FLOAT,
@@ -71,7 +72,6 @@ const LETTER_A: u32 = 0x61;
 /** As little-endian ASCII. */
 const WORD_TRUE: u64 = 0x65757274;
 const WORD_FALSE: u64 = 0x65736c6166;
-export const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 /** A bit for each byte of a UUID that follows a hyphen. */
 const UUID_HYPHENS: u32 = 0b101_0101_0000;
 

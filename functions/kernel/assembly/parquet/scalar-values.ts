@@ -1,6 +1,7 @@
 /* Fills a value vector straight from scalars, with the values that their cells would give. */
 import { STATE_MISSING, VALUE_BYTES } from '../../memory-map';
 import {
+  JULIAN_DAY_OF_1970,
   SCALAR_DATE,
   SCALAR_FLOAT,
   SCALAR_INT96,
@@ -12,7 +13,7 @@ import { storeValue } from '../values/numbers';
 import { markMissing, readFloats, TOO_LONG } from './float-values';
 import { scalarBounds, sumOfLanes } from './lists';
 import { fitsInEightBytes, lastEightBytes } from './number-text';
-import { JULIAN_DAY_OF_1970, signedAt } from './scalar-cells';
+import { signedAt } from './scalar-cells';
 
 const DAY_MS: i64 = 86_400_000;
 const DAY_NS: i64 = 86_400_000_000_000;

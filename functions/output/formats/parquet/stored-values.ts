@@ -2,6 +2,7 @@
 
 import Big from 'big.js';
 import {
+  JULIAN_DAY_OF_1970,
   MAX_DECIMAL_BYTES,
   SCALAR_BOOLEAN,
   SCALAR_DATE,
@@ -16,7 +17,7 @@ import {
   SCALAR_UUID,
 } from '../../../kernel/parquet-memory-map.ts';
 import type { LeafType } from '../../../parquet/leaf-type.ts';
-import { DAY_MS } from '../../../values/dates.ts';
+import { DAY_MS, DAYS_IN_400_YEARS } from '../../../values/dates.ts';
 import { NUMBER, SURE_DIGITS, storeFloat } from './stored-numbers.ts';
 
 /** Writes the value at the start of `to`, and returns false if the type cannot hold it. */
@@ -34,8 +35,6 @@ const DATE = /^([-+]\d{6,9}|\d{4})-(\d\d)-(\d\d)(?:T(.+))?$/;
 const CLOCK = /^(\d\d):(\d\d):(\d\d)(?:\.(\d{1,9}))?(Z?)$/;
 const INTERVAL = /^P(\d+)M(\d+)DT(\d+(?:\.\d{1,3})?)S$/;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
-const DAYS_IN_400_YEARS = 146_097;
-const JULIAN_DAY_OF_1970 = 2_440_588;
 
 /** A total of text with decimal commas has one too. */
 export function withDecimalPoint(text: string): string {
