@@ -114,32 +114,43 @@ test.each([4, 8])('integers of %i bytes are read through indices with nulls, for
   );
 });
 
-test('a double is read as the decimal that JavaScript prints for it', () => {
+function expectDecimalsOf(doubles) {
+  withKernelNow((kernel) => {
+    const [writer, rows] = [new ScalarWriter(kernel), [...doubles.keys()]];
+    const first = kernel.store(bytesOf(Float64Array.from(doubles)));
+    const order = {
+      count: rows.length,
+      scalars: kernel.storeNumbers(rows.map((row) => (doubles[row] === null ? 0 : first + 8 * row))),
+      rows: writer.counting,
+      cells: kernel.allocate(rows.length * VALUE_BYTES),
+    };
+    const expected = doubles.map((double) => (Number.isFinite(double) ? new Big(double || 0).toFixed() : null));
+    const missing = writer.readValues({ kind: SCALAR_FLOAT, size: 8, scale: 0 }, order);
+    expect(valuesIn(kernel, order.cells, rows)).toEqual(expected);
+    expect(missing).toBe(expected.filter((value) => value === null).length);
+  });
+}
+
+test('a double is read as the decimal that JavaScript prints for it, among long ones and among amounts', () => {
   const withBits = (exponent, fraction) =>
     new Float64Array(BigUint64Array.of((BigInt(1023 + exponent) << 52n) | fraction).buffer)[0];
   const exponent = fc.integer({ min: -17, max: 56 });
-  const size = fc.oneof(
-    fc.tuple(exponent, fc.noBias(fc.bigInt(0n, 2n ** 52n - 1n))).map((parts) => withBits(...parts)),
+  const long = fc.tuple(exponent, fc.noBias(fc.bigInt(0n, 2n ** 52n - 1n))).map((parts) => withBits(...parts));
+  const amount = fc.noBias(fc.integer({ min: 1, max: 1e9 })).map((cents) => cents / 100);
+  const any = fc.oneof(
+    long,
     // With few bits set, a double can lie halfway between two decimals.
     fc.tuple(exponent, fc.bigInt(0n, 4095n), fc.bigInt(0n, 40n)).map(([power, few, up]) => withBits(power, few << up)),
     fc
       .tuple(fc.noBias(fc.integer({ min: 1, max: 1e9 })), fc.nat(14))
       .map(([digits, scale]) => Number(`${digits}e-${scale}`)),
   );
-  for (let seed = 0; seed < 10; seed++) {
-    const doubles = fc.sample(size, { seed, numRuns: 10_000 }).map((double, place) => (place % 3 ? double : -double));
-    withKernelNow((kernel) => {
-      const [writer, rows] = [new ScalarWriter(kernel), [...doubles.keys()]];
-      const first = kernel.store(bytesOf(Float64Array.from(doubles)));
-      const scalars = kernel.storeNumbers(rows.map((row) => first + 8 * row));
-      const order = {
-        count: rows.length,
-        scalars,
-        rows: writer.counting,
-        cells: kernel.allocate(rows.length * VALUE_BYTES),
-      };
-      expect(writer.readValues({ kind: SCALAR_FLOAT, size: 8, scale: 0 }, order)).toBe(0);
-      expect(valuesIn(kernel, order.cells, rows)).toEqual(doubles.map((double) => new Big(double).toFixed()));
-    });
+  const odd = fc.constantFrom(null, null, 0, -0, Number.NaN, 1e-10, 1e17);
+  const powersOfTwo = Array.from({ length: 78 }, (_, place) => 2 ** (place - 21));
+  for (let seed = 0; seed < 12; seed++) {
+    const usual = { arbitrary: [long, amount, any][seed % 3], weight: 8 };
+    const doubles = fc.sample(fc.oneof(usual, any, odd), { seed, numRuns: 10_000 });
+    const signed = [...doubles, ...powersOfTwo].map((double, place) => (place % 3 || !double ? double : -double));
+    expectDecimalsOf([...fc.sample(long, { seed, numRuns: seed % 2 ? 10_000 : 0 }), ...signed]);
   }
 });
