@@ -15,6 +15,7 @@ export {
 } from './key-search';
 export {
   addLookupRows,
+  codeIntegers,
   countMatches,
   differingColumn,
   locateLookupCells,
