@@ -11,6 +11,7 @@ import { CANDIDATES, CELL_BYTES, PART_COPY, ROW_CAPACITY, SELECTION, VALUE_BYTES
 import { Region } from '../kernel/region.ts';
 import type { Matching } from '../schema/matching.ts';
 import { forEachCoarse, forEachWithin, mayBeCoarse } from './coarse-floats.ts';
+import type { IntegerItems } from './lookups/integer-items.ts';
 import type { Key } from './near-misses.ts';
 import { keyColumnsFor, SearchFields, type TextKeySet } from './text-key-set.ts';
 
@@ -25,6 +26,8 @@ export class KeySearch {
   readonly spellingParts: Part[];
   /** Whether any row so far may have spelled its key otherwise than the key that it matched. */
   mayDifferInSpelling: boolean;
+  /** A lookup sets it, since most of its rows match and its keys never change. */
+  integerItems: IntegerItems | undefined;
   readonly #kernel: Kernel;
   readonly #outcomes: Area;
   readonly #keys: KeyColumns;
@@ -71,6 +74,8 @@ export class KeySearch {
       this.#generation = this.set.generation;
       this.#items[columns[0]] ??= new ItemResults(this.#kernel, 4);
       this.#items[columns[0]].fill(batch, only, this.outcomes, () => void this.#search(batch, [only]));
+      this.#isLocated = false;
+    } else if (only && this.integerItems?.fill(batch, only, this.outcomes, () => void this.#search(batch, [only]))) {
       this.#isLocated = false;
     } else candidates = this.#search(batch, only ? [only] : columns);
     const [rows, count] = candidates === undefined ? [SELECTION, batch.count] : [CANDIDATES, candidates];

@@ -168,6 +168,43 @@ test('Parquet on both sides, with rows that are fetched again for the result', a
   ]);
 });
 
+test.each([
+  ['lie close', 'i % 60 - 5'],
+  ['lie close, far from zero', '9000000000000000000 + i % 60'],
+  ['are null at first', 'CASE WHEN i > 5000 AND i % 7 > 0 THEN i % 60 END'],
+  ['span all the codes', 'CASE WHEN i % 2 = 0 THEN 0 ELSE 65535 END'],
+  ['come to share their low bits', 'i % 60 + i // 6000 * 65536'],
+  ['lie at both ends of their type', 'CASE WHEN i % 2 = 0 THEN -9223372036854775807 ELSE 9223372036854710273 END'],
+  ['have decimals', '(i % 120 / 2)::DECIMAL(9, 1)'],
+])('stored ids that %s find the rows that a join gives them', async (_, id) => {
+  const files = {
+    a: await parquetOf(`SELECT ${id} AS shop FROM range(10000) t(i)`, 'ROW_GROUP_SIZE 2048, DICTIONARY_SIZE_LIMIT 0'),
+    shops: await parquetOf(
+      `SELECT DISTINCT id, 't' || id AS town FROM (SELECT ${id} AS id FROM range(10000) t(i)) WHERE id % 4 <> 2`,
+    ),
+  };
+  const lookup = { shop: { file: 'shops', column: 'id', on: 'shop' } };
+  const { result } = await runOnFiles(files, { job: 'top-n', input: 'a', lookup, groupBy: 'shop.town', n: 'all' });
+  const joined = await queryParquet(
+    files,
+    "SELECT concat(town, ',', count(*)) FROM $a LEFT JOIN $shops ON shop = id GROUP BY town",
+  );
+  expect(result.trimEnd().split('\n').slice(1).sort()).toEqual(joined.flat().sort());
+});
+
+test('a stored id that nearly matches is counted in each of its rows', async () => {
+  const files = {
+    a: await parquetOf(
+      'SELECT 16777216 + i % 2 AS shop FROM range(10000) t(i)',
+      'ROW_GROUP_SIZE 2048, DICTIONARY_SIZE_LIMIT 0',
+    ),
+    shops: await parquetOf("SELECT 16777216::FLOAT AS id, 'Oslo' AS town"),
+  };
+  const lookup = { shop: { file: 'shops', column: 'id', on: 'shop' } };
+  const { summary } = await runOnFiles(files, { job: 'top-n', input: 'a', lookup, groupBy: 'shop.town' });
+  expect(summary.lookups).toMatchObject({ shop: { matchedRows: 5000, nearMisses: 5000 } });
+});
+
 describe('in a semi-join', () => {
   const join = (job: object, files = {}) =>
     runOnFiles(

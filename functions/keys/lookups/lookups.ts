@@ -16,6 +16,7 @@ import { KeyMatcher } from '../key-matcher.ts';
 import { allocateKeySet, type KeySet, loadSections } from '../key-set.ts';
 import { joinNearMisses, judgeNearMisses, type NearMisses } from '../near-misses.ts';
 import type { PlannedLookup } from './build-lookup.ts';
+import { IntegerItems } from './integer-items.ts';
 
 /** A lookup in a kernel's memory, where a warm function keeps it. */
 export interface LoadedLookup {
@@ -130,6 +131,7 @@ class Lookup {
     this.#loaded = loaded;
     this.#isRequired = fields.required === true;
     this.#matcher = new KeyMatcher(kernel, loaded.set, fields);
+    if (this.#matcher.search) this.#matcher.search.integerItems = new IntegerItems(kernel, loaded.planned.keys);
     this.#codes = this.#matcher.outcomes;
     this.#cells = loaded.planned.storedAs.map(() => kernel.allocate(CELL_BYTES * ROW_CAPACITY));
     this.counts = { rows: 0, matchedRows: 0, nearMisses: this.#matcher.nearMisses };
