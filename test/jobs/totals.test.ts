@@ -12,7 +12,7 @@ afterEach(() => {
 });
 
 const byGroup = { job: 'top-n', input: 'a.csv', groupBy: 'g', by: 'v', n: 'all' };
-const tableOf = (groups: Record<string, (string | number)[]>) =>
+const tableOf = (groups: Record<string, (string | number | bigint)[]>) =>
   `g,v\n${Object.entries(groups)
     .flatMap(([group, values]) => values.map((value) => `${group},${value}\n`))
     .join('')}`;
@@ -59,6 +59,34 @@ test('a percentile takes its share exactly, where floats would be one out', asyn
     const { result } = await runOnFiles({ 'a.csv': tableOf({ a: values }) }, { ...byGroup, aggregate: `p${share}` });
     expect(result).toBe(`g,p${share}_v\na,${share}\n`);
   }
+});
+
+test('a percentile of many values is the one that a sort finds, whatever their order, ties and last digits', async () => {
+  const count = 70_000;
+  const spread = (index: number) => (index * 7919) % count;
+  const kinds: Record<string, (index: number) => bigint> = {
+    equal: () => 5n,
+    falling: (index) => BigInt(count - index),
+    few: (index) => BigInt((spread(index) % 3) - 1),
+    long: (index) => 123_456_789_012_340_000n + BigInt(spread(index) % 5000),
+    signed: (index) => BigInt(spread(index) - 40_000) ** 3n,
+  };
+  const groups = Object.entries(kinds).map(
+    ([name, of]) => [name, Array.from({ length: count }, (_, at) => of(at))] as const,
+  );
+  const shares = [0, 1, 50, 99, 100];
+  const job = {
+    job: 'top-n',
+    input: 'a.csv',
+    groupBy: 'g',
+    totals: Object.fromEntries(shares.map((share) => [`p${share}`, `percentile(v, ${share / 100})`])),
+  };
+  const { result } = await runOnFiles({ 'a.csv': tableOf(Object.fromEntries(groups)) }, job);
+  const expected = groups.map(([name, values]) => {
+    const sorted = values.toSorted((a, b) => Number(a - b));
+    return [name, ...shares.map((share) => sorted[Math.max(1, (share * count) / 100) - 1])].join(',');
+  });
+  expect(result.trimEnd().split('\n').slice(1).sort()).toEqual(expected);
 });
 
 test('dates are written in ISO 8601, and as days where the column has no times', async () => {

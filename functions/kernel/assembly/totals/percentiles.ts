@@ -30,11 +30,18 @@ import { accumulatorOf, idOf, layoutOf } from './groups';
 /** While values are brought together, the search's bytes say where a group's next one goes, and where its values end. */
 const NEXT: usize = PERCENTILE_SEARCH;
 const END: usize = PERCENTILE_SEARCH + 4;
+/** Among more values than this, a pivot is chosen from a sample, of one in SAMPLE_SHARE. */
+const LEAST_TO_SAMPLE: u32 = 1024;
+const SAMPLE_SHARE: u32 = 64;
 
 export let listedEnd: usize = 0;
 let random: u32 = 1;
 /** The groups that `sendHome` works on. */
 let sentGroups: usize = 0;
+/** `gatherLesser` moves the values below this key, in the parts that `comparable` gives, to before `lesserEnd`. */
+let pivotHead: u64 = 0;
+let pivotTail: u32 = 0;
+let lesserEnd: usize = 0;
 
 /** Counts every value, and lists the short ones at `to`. Marks the rows of the long ones, and returns how many those are. */
 export function listPercentileValues(
@@ -133,28 +140,64 @@ function bringTogether(groups: usize, count: u32, list: usize): void {
   }
 }
 
-/** Negative, zero or positive, as the listed value compares with the one whose key is `head` and then `tail`. */
-function compareListed(listed: usize, head: u64, tail: u32): i32 {
-  const own = bswap<u64>(load<u64>(listed));
-  if (own === head) return i32(bswap<u16>(load<u16>(listed + 8))) - i32(tail);
-  return own < head ? -1 : 1;
+/** A listed value's key as numbers: its first eight bytes in the low half, and the other two in the high one. */
+function comparable(listed: v128): v128 {
+  return i8x16.swizzle(listed, i8x16(7, 6, 5, 4, 3, 2, 1, 0, 9, 8, -1, -1, -1, -1, -1, -1));
 }
 
-/** Hoare's partition about a random value. Returns a place with no greater value before it, and no lesser one from it on. */
-function partition(start: usize, end: usize): usize {
+/** Lomuto's partition, which needs no branch. No key starts with eight bytes of ones, so the sum does not wrap. */
+function gatherLesser(start: usize, end: usize): void {
+  const head = pivotHead;
+  const tail = pivotTail;
+  let next = lesserEnd;
+  for (let listed = start; listed < end; listed += LISTED_BYTES) {
+    const value = v128.load(listed);
+    v128.store(listed, v128.load(next));
+    v128.store(next, value);
+    const key = inline.always(comparable(value));
+    const limit = head + u64(u32(i32x4.extract_lane(key, 2)) < tail);
+    next += usize(u64(i64x2.extract_lane(key, 0)) < limit) * LISTED_BYTES;
+  }
+  lesserEnd = next;
+}
+
+function randomWithin(start: usize, end: usize): usize {
   random = random * 1_664_525 + 1_013_904_223;
-  swap(start, start + u32((u64(random) * u64((end - start) / LISTED_BYTES)) >> 32) * LISTED_BYTES);
-  const head = bswap<u64>(load<u64>(start));
-  const tail: u32 = bswap<u16>(load<u16>(start + 8));
-  let low = start;
-  let high = end - LISTED_BYTES;
-  while (true) {
-    while (inline.always(compareListed(low, head, tail)) < 0) low += LISTED_BYTES;
-    while (inline.always(compareListed(high, head, tail)) > 0) high -= LISTED_BYTES;
-    if (low >= high) return high + LISTED_BYTES;
-    inline.always(swap(low, high));
-    low += LISTED_BYTES;
-    high -= LISTED_BYTES;
+  return start + u32((u64(random) * u64((end - start) / LISTED_BYTES)) >> 32) * LISTED_BYTES;
+}
+
+/** As Floyd and Rivest do: a value that most likely ranks just past the wanted one, on the side where most others lie. */
+function choosePivot(start: usize, end: usize, wanted: usize): usize {
+  const values = u32(end - start) / LISTED_BYTES;
+  if (values <= LEAST_TO_SAMPLE) return randomWithin(start, end);
+  const size = values / SAMPLE_SHARE;
+  const sampleEnd = start + size * LISTED_BYTES;
+  for (let listed = start; listed < sampleEnd; listed += LISTED_BYTES) swap(listed, randomWithin(listed, end));
+  const rank = u32(wanted - start) / LISTED_BYTES / SAMPLE_SHARE;
+  const margin = u32(sqrt(f64(size)));
+  const pivot = start + (rank < size / 2 ? rank + margin : rank - margin) * LISTED_BYTES;
+  settle(start, sampleEnd, pivot);
+  return pivot;
+}
+
+/** Moves the values so that the one at `wanted` is that which a sort would put there. */
+function settle(first: usize, last: usize, wanted: usize): void {
+  let start = first;
+  let end = last;
+  while (end - start > usize(LISTED_BYTES)) {
+    const pivot = comparable(v128.load(choosePivot(start, end, wanted)));
+    pivotHead = i64x2.extract_lane(pivot, 0);
+    pivotTail = i32x4.extract_lane(pivot, 2);
+    lesserEnd = start;
+    inSteps(gatherLesser, start, end);
+    if (lesserEnd === start) {
+      // The pivot is the least value, and may have many equals.
+      pivotTail++;
+      inSteps(gatherLesser, start, end);
+      if (wanted < lesserEnd) return;
+    }
+    if (wanted < lesserEnd) end = lesserEnd;
+    else start = lesserEnd;
   }
 }
 
@@ -162,14 +205,10 @@ function pickPercentile(groups: usize, group: u32, layout: usize): void {
   const source = sourceOf(groups, group, layout);
   const values = load<u32>(source, PERCENTILE_COUNT);
   if (values === 0) return;
-  let end: usize = load<u32>(source + END);
-  let start = end - values * LISTED_BYTES;
+  const end: usize = load<u32>(source + END);
+  const start = end - values * LISTED_BYTES;
   const wanted = start + u32(rankAmong(values, layout) - 1) * LISTED_BYTES;
-  while (end - start > usize(LISTED_BYTES)) {
-    const middle = partition(start, end);
-    if (wanted < middle) end = middle;
-    else start = middle;
-  }
+  settle(start, end, wanted);
   const percentile = accumulatorOf(groups, group, layout);
   readShortKey(wanted, percentile);
   store<u8>(percentile, FORM_NUMBER, PICKED_FORM);
