@@ -72,6 +72,8 @@ export interface AddedCells {
 export class Batch {
   /** How many rows are still selected. */
   count = 0;
+  /** At most how many rows the task has after these. Few formats can tell. */
+  laterRows = Number.POSITIVE_INFINITY;
   /** The size of all the rows' own cells, those in vectors too. It bounds what can be written from them. */
   textBytes = 0;
   /** The same for the added columns made so far: for all of them, and for the largest. */

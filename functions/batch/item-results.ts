@@ -29,26 +29,42 @@ export class ItemResults {
    * it is called: one for each item that is new. A result must stay valid past the batch, or else `forget` be called.
    */
   fill(batch: Batch, column: CodedRows, vector: number, work: () => void): void {
-    const { call } = this.#kernel;
-    const { dictionary } = column;
-    if (dictionary !== this.#dictionary) this.#startOn(dictionary);
-    const codes = column.codes();
-    const known = this.#known.address;
-    const results = this.#results.address;
-    const spread = (): number =>
-      call.spreadItemResults(batch.count, codes, known, results, this.#resultBytes, vector, this.#newRows);
-    const newItems = spread();
-    if (newItems === 0) return;
-    batch.branch(() => {
-      batch.selectListed(this.#newRows, newItems);
+    const codes = this.#codesOf(column);
+    if (this.#workOnNewItems(batch, codes, vector, work)) this.#spread(batch, codes, vector);
+  }
+
+  /** The same for work that has no result, but need be done only once for an item. `spare` stands for the vector. */
+  visit(batch: Batch, column: CodedRows, spare: number, work: () => void): void {
+    this.#workOnNewItems(batch, this.#codesOf(column), spare, () => {
       work();
-      call.storeItemResults(batch.count, codes, vector, this.#resultBytes, results);
+      this.#kernel.bytes.fill(0, spare, spare + this.#resultBytes * (batch.lastRow + 1));
     });
-    spread();
   }
 
   forget(): void {
     this.#dictionary = undefined;
+  }
+
+  #codesOf(column: CodedRows): number {
+    if (column.dictionary !== this.#dictionary) this.#startOn(column.dictionary);
+    return column.codes();
+  }
+
+  /** Returns whether there were any. */
+  #workOnNewItems(batch: Batch, codes: number, vector: number, work: () => void): boolean {
+    const newItems = this.#spread(batch, codes, vector);
+    if (newItems === 0) return false;
+    batch.branch(() => {
+      batch.selectListed(this.#newRows, newItems);
+      work();
+      this.#kernel.call.storeItemResults(batch.count, codes, vector, this.#resultBytes, this.#results.address);
+    });
+    return true;
+  }
+
+  #spread({ count }: Batch, codes: number, vector: number): number {
+    const items = [(this.#dictionary as Dictionary).size, this.#known.address, this.#results.address] as const;
+    return this.#kernel.call.spreadItemResults(count, codes, ...items, this.#resultBytes, vector, this.#newRows);
   }
 
   #startOn(dictionary: Dictionary): void {

@@ -10,6 +10,7 @@ import { Evaluator } from './evaluator.ts';
 import { looksUpKeys } from './list-tests.ts';
 import { PickedCells, picksCells } from './picked-cells.ts';
 import type { Causes, Vector } from './step-runner.ts';
+import { sureArithmetic } from './twins.ts';
 
 /** Each step may write as much as the batch holds, so with more of them batches are smaller. */
 const STEPS_IN_FULL_BATCH = 32;
@@ -31,6 +32,8 @@ export class AddedVectors implements AddedCells {
   /** The named columns that can make a row bad. */
   #checked: number[] = [];
   #mayFail: boolean[] = [];
+  /** Those that cannot fail after all, given the types that this file stores. */
+  #isSure: boolean[] | undefined;
   /** For each added column, whether computing it looks keys up in a table. */
   #usesKeys: boolean[] = [];
   /** The cell vectors whose size the batch has been told. */
@@ -46,6 +49,7 @@ export class AddedVectors implements AddedCells {
 
   /** Says what follows the `width` columns of the file that comes next. */
   open(width: number, columns: AddedColumn[]): void {
+    this.#isSure = undefined;
     if (columns === this.#columns && columns.length === this.#usesKeys.length && width === this.firstColumn) return;
     [this.firstColumn, this.#columns, this.#checked, this.#usesKeys, this.#mayFail] = [width, columns, [], [], []];
     if (columns.length === 0) return;
@@ -125,6 +129,12 @@ export class AddedVectors implements AddedCells {
   rejectFaults(batch: Batch, column: number): void {
     const place = column - this.firstColumn;
     if (!this.#mayFail[place] || !this.#columns[place].formula) return;
+    this.#isSure ??= sureArithmetic(
+      this.firstColumn,
+      this.#columns,
+      (own) => own >= batch.indexedColumns && batch.column(own).storedAs === 'exact',
+    );
+    if (this.#isSure[place]) return;
     const vector = this.#evaluator.result(batch, column);
     batch.reject(vector.causes);
     this.#evaluator.release(vector);

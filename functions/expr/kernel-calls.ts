@@ -140,7 +140,11 @@ export class KernelCalls {
 function setBytes(set: CharacterSet): Uint8Array {
   const hasAllOthers = set.at(-1) === 0x10ffff && (set.at(-2) as number) <= 0x80;
   const pastAscii = hasAllOthers ? codes.INSIDE_SET : (set.at(-1) ?? 0) < 0x80 ? codes.OUTSIDE_SET : codes.SEE_RANGES;
-  const firstBytes = new Uint8Array(codes.SET_RANGES).fill(pastAscii);
-  for (let code = 0; code < 0x80; code++) firstBytes[code] = isIn(set, code) ? codes.INSIDE_SET : codes.OUTSIDE_SET;
-  return Buffer.concat([firstBytes, new Uint8Array(Uint32Array.from([...set, 0xffffffff, 0xffffffff]).buffer)]);
+  const tables = new Uint8Array(codes.SET_RANGES).fill(pastAscii, 0x80, codes.SET_ASCII_BITS);
+  for (let code = 0; code < 0x80; code++) {
+    if (!isIn(set, code)) continue;
+    tables[code] = codes.INSIDE_SET;
+    tables[codes.SET_ASCII_BITS + (code & 15)] |= 1 << (code >> 4);
+  }
+  return Buffer.concat([tables, new Uint8Array(Uint32Array.from([...set, 0xffffffff, 0xffffffff]).buffer)]);
 }

@@ -4,6 +4,7 @@ import type { ValueColumn } from '../batch/vectors.ts';
 import { isInfinite } from '../kernel/keys.ts';
 import { MAX_DERIVED_DIGITS } from '../limits.ts';
 import { FUNCTIONS, operandType, type Value } from '../schema/functions.ts';
+import { sumOf } from '../sum.ts';
 import { badValue, type Cause, inColumn } from '../values/cause.ts';
 import { isInCalendar, isoInstant, plainLength } from '../values/numbers.ts';
 import { isoInZone } from '../values/time-functions.ts';
@@ -14,6 +15,8 @@ export type Outcome = Value | Cause;
 
 /** Stands for infinity, as no number that is read has such an exponent. */
 const INFINITE_EXPONENT = 100_000;
+/** Of an integer or a decimal that a file stores as such. */
+const MOST_STORED_DIGITS = 80;
 const TOO_LONG = `has more than ${MAX_DERIVED_DIGITS} digits`;
 
 export function isCause(outcome: Outcome): outcome is Cause {
@@ -92,4 +95,29 @@ export function callTwin({ operation, operands, items, gives, label }: Formula, 
   );
   if (isCause(result)) return notComputable(result.words);
   return result instanceof Big && plainLength(result) > MAX_DERIVED_DIGITS ? notComputable(TOO_LONG) : result;
+}
+
+/**
+ * For each added column, whether it only adds, subtracts and multiplies constants and stored numbers, too few of them to
+ * pass the limit on digits. Such a column makes no row bad. `added` follow the file's `width` own.
+ */
+export function sureArithmetic(
+  width: number,
+  added: AddedColumn[],
+  isStoredNumber: (own: number) => boolean,
+): boolean[] {
+  const mostDigits: number[] = [];
+  const digitsOf = (operand: ValueColumn | number): number => {
+    if (typeof operand === 'number' || operand.style.type !== 'number') return Infinity;
+    const source = added[operand.column - width];
+    if (!source) return isStoredNumber(operand.column) ? MOST_STORED_DIGITS : Infinity;
+    if (source.text === undefined) return mostDigits[operand.column - width];
+    const value = asOperand(source.text, source, operand);
+    return value instanceof Big ? plainLength(value) : Infinity;
+  };
+  for (const { formula } of added) {
+    const isArithmetic = formula && ['+', '-', '*'].includes(formula.operation);
+    mostDigits.push(isArithmetic ? 1 + sumOf(formula.operands, digitsOf) : Infinity);
+  }
+  return mostDigits.map((digits) => digits <= MAX_DERIVED_DIGITS);
 }

@@ -26,8 +26,12 @@ export class WhereFilter {
 
   apply(batch: Batch, conditions: number[]): void {
     if (conditions.length === 0) return;
-    if (this.#order.length !== conditions.length)
-      this.#order = conditions.map((_, place) => ({ place, ms: 0, droppedRows: 0 }));
+    if (this.#order.length !== conditions.length) {
+      // The last test pays for whole pages to judge a few rows, so it would never seem cheap enough to move up.
+      const isDear = (place: number): number => Number(batch.column(conditions[place]).kind !== 'dictionary');
+      const places = [...conditions.keys()].sort((a, b) => isDear(a) - isDear(b));
+      this.#order = places.map((place) => ({ place, ms: 0, droppedRows: 0 }));
+    }
     const doubts: Causes[] = [];
     for (const test of this.#order) {
       if (batch.count === 0) break;

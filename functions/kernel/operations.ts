@@ -100,11 +100,14 @@ export const PATTERN_STEPS = 16;
 export const PATTERN_STEP_BYTES = 16;
 /** The work area has this much for the groups, for the visits, and for the ways still to try. */
 export const PATTERN_WORK_BYTES = 512 * 1024;
-/** A set of characters is a byte for each first byte of one, and then its ranges, up to one that no character reaches. */
+/** A set of characters starts with a byte for each first byte of one. */
 export const OUTSIDE_SET = 0;
 export const INSIDE_SET = 1;
 export const SEE_RANGES = 2;
-export const SET_RANGES = 256;
+/** Then come its ASCII characters: for each low half of a byte, a bit for each high half. */
+export const SET_ASCII_BITS = 256;
+/** Last come its ranges, up to one that no character reaches. */
+export const SET_RANGES = 272;
 /** In a list of texts, each after its length: no more follow. In a replacement, lengths from GROUP_PART on name a group. */
 export const END_OF_PARTS = 0x7fffffff;
 export const GROUP_PART = 0x40000000;

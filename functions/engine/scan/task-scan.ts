@@ -69,6 +69,7 @@ export class TaskScan {
   #rowFilter: RowFilter | undefined;
   readonly #mapper: Mapper;
   #rejectsLeft: number;
+  #hasLaterPieces = false;
   #latest: { binding: Binding; use: ColumnUse } | undefined;
 
   constructor(setup: TaskSetup) {
@@ -114,6 +115,7 @@ export class TaskScan {
     try {
       for (let place = 0; place < pieces.length && !receipt.stop; place++) {
         const piece = pieces[place];
+        this.#hasLaterPieces = place < pieces.length - 1;
         this.#mapper.startPiece?.(piece);
         if (piece.cut) await this.#scanExtent(piece, place, { ...piece.cut, from }, piece.cut.binding);
         else await this.#scanFile(piece, place, ahead.take(place));
@@ -191,6 +193,7 @@ export class TaskScan {
     let scanned: Batch | undefined;
     const take = (batch: Batch): Promise<void> | undefined => {
       scanned = batch;
+      if (this.#hasLaterPieces) batch.laterRows = Number.POSITIVE_INFINITY;
       this.#mapper.beforeFilters?.(batch);
       this.#rowFilter?.attach(batch);
       if (wanted) this.#keepWanted(batch, wanted);

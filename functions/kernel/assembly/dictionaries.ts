@@ -2,6 +2,8 @@
 import { NO_RESULT, SELECTION } from '../memory-map';
 import { denseRows, selectionEnd } from './selection';
 
+const FEW_ITEMS: u32 = 128;
+
 function codeOf(codes: usize, row: u32): u32 {
   return load<u32>(codes + (row << 2));
 }
@@ -12,20 +14,75 @@ function isNoResult<Result>(result: Result): bool {
   return result === (everyByte as Result);
 }
 
-/** A true result may look like none, so only then is `known` asked. Returns where the list of new rows then ends. */
-function spreadOne<Result>(row: u32, code: u32, known: usize, results: usize, vector: usize, listEnd: usize): usize {
-  const result = load<Result>(results + code * sizeof<Result>());
-  store<Result>(vector + row * sizeof<Result>(), result);
-  if (!inline.always(isNoResult<Result>(result))) return listEnd;
+/** Returns where the list of new rows then ends. */
+function listIfNew(row: u32, code: u32, known: usize, listEnd: usize): usize {
   const wasKnown: usize = load<u8>(known + code);
   store<u8>(known + code, 1);
   store<u32>(listEnd, row);
   return listEnd + 4 - (wasKnown << 2);
 }
 
-function spreadEach<Result>(count: u32, codes: usize, known: usize, results: usize, vector: usize, list: usize): u32 {
+/** A true result may look like none, so only then is `known` asked. */
+function spreadOne<Result>(row: u32, code: u32, known: usize, results: usize, vector: usize, listEnd: usize): usize {
+  const result = load<Result>(results + code * sizeof<Result>());
+  store<Result>(vector + row * sizeof<Result>(), result);
+  return inline.always(isNoResult<Result>(result)) ? inline.always(listIfNew(row, code, known, listEnd)) : listEnd;
+}
+
+function evenBytes(a: v128, b: v128): v128 {
+  return v128.shuffle<u8>(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+}
+
+/**
+ * For the first `count` rows, sixteen at a time, where results are bytes and there are at most FEW_ITEMS. Returns where the
+ * list of new rows ends.
+ */
+function spreadFew(
+  count: u32,
+  codes: usize,
+  size: u32,
+  known: usize,
+  results: usize,
+  vector: usize,
+  list: usize,
+): usize {
+  const none = i8x16.splat(i8(NO_RESULT));
+  const sixteens = i8x16.splat(16);
   let end = list;
-  let first: u32 = 0;
+  for (let first: u32 = 0; first < count; first += 16) {
+    const at = codes + (first << 2);
+    let places = evenBytes(
+      evenBytes(v128.load(at), v128.load(at + 16)),
+      evenBytes(v128.load(at + 32), v128.load(at + 48)),
+    );
+    let found = i8x16.splat(0);
+    // A swizzle gives zero for a place past its sixteen bytes.
+    for (let part = results; part < results + size; part += 16) {
+      found = v128.or(found, i8x16.swizzle(v128.load(part), places));
+      places = i8x16.sub(places, sixteens);
+    }
+    v128.store(vector + first, found);
+    if (!v128.any_true(i8x16.eq(found, none))) continue;
+    for (let lanes = i8x16.bitmask(i8x16.eq(found, none)); lanes !== 0; lanes &= lanes - 1) {
+      const row = first + ctz(lanes);
+      end = inline.always(listIfNew(row, codeOf(codes, row), known, end));
+    }
+  }
+  return end;
+}
+
+/** It starts with the row at `place` in the selection, and returns where the list of new rows ends. */
+function spreadEach<Result>(
+  place: u32,
+  count: u32,
+  codes: usize,
+  known: usize,
+  results: usize,
+  vector: usize,
+  list: usize,
+): usize {
+  let end = list;
+  let first = place;
   for (const dense = denseRows(count); first < dense; first += 4) {
     const four = v128.load(codes + (first << 2));
     end = inline.always(spreadOne<Result>(first, i32x4.extract_lane(four, 0), known, results, vector, end));
@@ -33,11 +90,11 @@ function spreadEach<Result>(count: u32, codes: usize, known: usize, results: usi
     end = inline.always(spreadOne<Result>(first + 2, i32x4.extract_lane(four, 2), known, results, vector, end));
     end = inline.always(spreadOne<Result>(first + 3, i32x4.extract_lane(four, 3), known, results, vector, end));
   }
-  for (let place = selectionEnd(first), last = selectionEnd(count); place < last; place += 4) {
-    const row = load<u32>(place);
+  for (let at = selectionEnd(first), last = selectionEnd(count); at < last; at += 4) {
+    const row = load<u32>(at);
     end = inline.always(spreadOne<Result>(row, codeOf(codes, row), known, results, vector, end));
   }
-  return u32(end - list) >> 2;
+  return end;
 }
 
 /**
@@ -47,16 +104,22 @@ function spreadEach<Result>(count: u32, codes: usize, known: usize, results: usi
 export function spreadItemResults(
   count: u32,
   codes: usize,
+  size: u32,
   known: usize,
   results: usize,
   resultBytes: u32,
   vector: usize,
   newRows: usize,
 ): u32 {
-  if (resultBytes === 1) return spreadEach<u8>(count, codes, known, results, vector, newRows);
-  if (resultBytes === 4) return spreadEach<u32>(count, codes, known, results, vector, newRows);
-  if (resultBytes === 8) return spreadEach<u64>(count, codes, known, results, vector, newRows);
-  return spreadEach<v128>(count, codes, known, results, vector, newRows);
+  let end: usize;
+  if (resultBytes === 1) {
+    const done = size <= FEW_ITEMS ? denseRows(count) & ~15 : 0;
+    end = spreadFew(done, codes, size, known, results, vector, newRows);
+    end = spreadEach<u8>(done, count, codes, known, results, vector, end);
+  } else if (resultBytes === 4) end = spreadEach<u32>(0, count, codes, known, results, vector, newRows);
+  else if (resultBytes === 8) end = spreadEach<u64>(0, count, codes, known, results, vector, newRows);
+  else end = spreadEach<v128>(0, count, codes, known, results, vector, newRows);
+  return u32(end - newRows) >> 2;
 }
 
 function storeEach<Result>(count: u32, codes: usize, vector: usize, results: usize): void {

@@ -63,6 +63,8 @@ class GroupScan {
   readonly #plan: ReadPlan;
   readonly #sink: RowSink;
   readonly #lineOfRowZero: number;
+  /** How many rows the tally will have read when the scan ends. */
+  #rowsAtEnd = Number.POSITIVE_INFINITY;
 
   constructor(batch: Batch, space: Workspace, plan: ReadPlan, sink: RowSink, lineOfRowZero: number) {
     this.#batch = batch;
@@ -77,6 +79,7 @@ class GroupScan {
     const ranked = RankedGroups.of(this.#plan);
     const isSkipped = ranked && ((group: RowGroup): boolean => this.#skipIfOutranked(group, ranked));
     if (ranked && Number.isFinite(ranked.promised)) this.#sink.threshold?.promise(ranked.promised);
+    this.#rowsAtEnd = groups.reduce((rows, group) => rows + group.rows, this.#batch.tally.read);
     const bundles = this.#plan.bundles(ranked?.bestFirst(groups) ?? groups, isSkipped);
     await this.#eachGroup(bundles, this.#plan.examined, async (bundle, planned) => {
       if (planned.isRuledOut || !isSkipped?.(planned.group)) await this.#scanGroup(bundle, planned, planned.group.rows);
@@ -136,6 +139,7 @@ class GroupScan {
     for (let row = 0; row < rows && !this.stop; row += vectors.rowCount) {
       await vectors.moveTo(row, rows);
       tally.read += vectors.rowCount;
+      this.#batch.laterRows = this.#rowsAtEnd - tally.read;
       await this.#offer(vectors);
       if (causes.size > 0) await this.#reject(vectors, planned.group);
     }

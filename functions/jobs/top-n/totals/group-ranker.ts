@@ -108,6 +108,7 @@ export class GroupRanker {
     for (const [place, source] of by.entries()) this.#read(batch, source, this.#by[place], 'by');
     if (Number.isFinite(ranker.low) || Number.isFinite(ranker.high))
       batch.count = call.keepRoughlyBetween(batch.count, this.#by[0].address, ranker.low, ranker.high);
+    this.#dropTiesPastLimit(batch);
     this.#writeKeys(batch);
     if (batch.count === 0) return;
     const rows = this.#resultRows(batch);
@@ -123,6 +124,16 @@ export class GroupRanker {
     }
     values.cells.locate(batch, source);
     if (source >= this.#added.firstColumn) refuseFaults(this.#added.causesOf(source), field);
+  }
+
+  #dropTiesPastLimit(batch: Batch): void {
+    const { kernel, address, columns, mostGroupBytes } = this.#groups;
+    const { limit } = this.#ranker;
+    const { by } = this.#bound;
+    if (!limit || limit.keepEqual || columns === 0 || by.length > 1 || typeof by[0] !== 'object') return;
+    const ranked = [this.#byKey.address, this.#by[0].address, limit.address] as const;
+    const spare = kernel.scratch.reserve(mostGroupBytes);
+    batch.count = kernel.call.keepNearTie(batch.count, address, this.#columns.first, ...ranked, spare);
   }
 
   /** Keeps the groups whose key is within the limit. */

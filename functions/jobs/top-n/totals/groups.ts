@@ -74,10 +74,14 @@ export class KeyTable {
     this.#fields.set(at.KEYS_LIST, this.list.reserve(this.#listBytes, moreKeys * this.#fields.get(at.KEYS_WIDTH)));
   }
 
+  /** In bytes. */
+  indexGrowthFor(moreKeys: number): number {
+    return 4 * (2 ** this.#indexBitsFor(moreKeys) - 2 ** this.#fields.get(at.KEYS_INDEX_BITS));
+  }
+
   reserveIndex(moreKeys: number): void {
-    const needed = Math.ceil(Math.log2((this.count + moreKeys + 1) / MAX_LOAD));
-    if (needed <= this.#fields.get(at.KEYS_INDEX_BITS)) return;
-    const bits = needed < SMALL_INDEX_BITS ? needed + 1 : needed;
+    const bits = this.#indexBitsFor(moreKeys);
+    if (bits === this.#fields.get(at.KEYS_INDEX_BITS)) return;
     const index = this.#index.reserve(0, 4 << bits);
     this.#kernel.bytes.fill(0, index, index + (4 << bits));
     this.#fields.set(at.KEYS_INDEX, index);
@@ -95,6 +99,13 @@ export class KeyTable {
   clear(): void {
     this.#fields.set(at.KEYS_COUNT, 0);
     this.#fields.set(at.KEYS_INDEX_BITS, 0);
+  }
+
+  #indexBitsFor(moreKeys: number): number {
+    const bits = this.#fields.get(at.KEYS_INDEX_BITS);
+    const needed = Math.ceil(Math.log2((this.count + moreKeys + 1) / MAX_LOAD));
+    if (needed <= bits) return bits;
+    return needed < SMALL_INDEX_BITS ? needed + 1 : needed;
   }
 
   get #listBytes(): number {
@@ -125,9 +136,10 @@ export class Groups {
     this.layout = layout;
     this.columns = columns;
     this.keys = new KeyTable(kernel, expectedBytes);
-    this.texts = new KeyTable(kernel, expectedBytes);
+    // Each text and each spelling belongs to a key and a row, which take at least as much.
+    this.texts = new KeyTable(kernel, expectedBytes / 2);
     this.#rows = new GrowingList(kernel, expectedBytes);
-    this.#spellings = new GrowingList(kernel, expectedBytes);
+    this.#spellings = new GrowingList(kernel, expectedBytes / 2);
     this.#heap = new GrowingList(kernel, expectedBytes);
     const fields = layout.accumulators.flatMap(({ kind, offset, source, share = [0, 1] }) => [
       kind,

@@ -3,6 +3,7 @@
  * ranks them itself. Any other writes every group out, since the best overall need not be the best in any one task.
  */
 import type { Batch } from '../../../batch/batch.ts';
+import { ItemResults } from '../../../batch/item-results.ts';
 import { numberKeyPart, Recipe } from '../../../batch/recipe.ts';
 import { keyBytesFor } from '../../../batch/vectors.ts';
 import type { JobColumns } from '../../../binding/job-binder.ts';
@@ -11,6 +12,7 @@ import {
   KIND_COUNT,
   KIND_DISTINCT,
   KIND_GREATEST,
+  KIND_LEAST,
   KIND_PERCENTILE,
   KIND_SUM,
   LISTED_BYTES,
@@ -19,11 +21,12 @@ import {
 import { MAX_DERIVED_DIGITS, MIB } from '../../../limits.ts';
 import { memoryBudget, SortBuffer } from '../../../sort/sort-buffer.ts';
 import type { MapContext, Mapper } from '../../job-logic.ts';
+import { hasFewWinners } from '../ranker.ts';
 import { type Accumulator, layOut } from './accumulators.ts';
 import { GroupIds } from './group-ids.ts';
 import { GroupRanker } from './group-ranker.ts';
-import { Groups, GrowingList, ID_BYTES, KeyTable } from './groups.ts';
-import { OncePerItem } from './once-per-item.ts';
+import { Groups, GrowingList, KeyTable } from './groups.ts';
+import { columnOf } from './once-per-item.ts';
 import { Operands } from './operands.ts';
 import type { TotalsPlan } from './plan.ts';
 
@@ -32,6 +35,8 @@ const USUAL_BUFFERS = 2;
 const MOST_BUFFERS = 5;
 /** It takes more than the usual only while the whole process is smaller than this, which leaves room to spill after all. */
 const ROOMY_PROCESS_MB = 350;
+/** That room is not needed if the rows still to come would fit though each were a new group. The process may then grow to this. */
+const FULL_PROCESS_MB = 480;
 /**
  * A large table with fewer rows than this to a group costs more than it saves. For many times as many rows, the groups
  * are then spilled after each batch, while they are still in the processor's cache.
@@ -40,6 +45,7 @@ const LEAST_ROWS_PER_GROUP = 1.25;
 const EAGER_TIMES = 15;
 const SPILL_STEP_BYTES = MIB;
 const CACHED_BYTES = 2 * MIB;
+const IGNORING_REPEATS = [KIND_DISTINCT, KIND_LEAST, KIND_GREATEST];
 
 /** What the kernel adds to: how many rows, their groups, the accumulator of group 0, and how far apart the others are. */
 type Target = [count: number, ids: number, first: number, step: number];
@@ -60,7 +66,7 @@ export class TotalsMapper implements Mapper {
   readonly #distinctValues: KeyTable;
   readonly #distinctKeys: number;
   /** By accumulator. */
-  readonly #addedItems: OncePerItem[] = [];
+  readonly #addedItems: ItemResults[] = [];
   readonly #percentileValues: GrowingList;
   #percentileBytes = 0;
   readonly #hasPercentiles: boolean;
@@ -76,7 +82,11 @@ export class TotalsMapper implements Mapper {
     this.#context = context;
     this.#plan = plan;
     this.#isWhole = isOnlyTask;
-    const mostBytes = (isOnlyTask ? MOST_BUFFERS : USUAL_BUFFERS) * memoryBudget.bytes;
+    // A list gets a quarter more room than it asks for.
+    const mostBytes = Math.max(
+      USUAL_BUFFERS * memoryBudget.bytes,
+      isOnlyTask ? this.#roomBelow(FULL_PROCESS_MB) / 1.25 : 0,
+    );
     this.#groups = new Groups(kernel, layOut(plan.aggregates(shape.types)), plan.group.length, mostBytes);
     this.#ids = new GroupIds(this.#groups);
     this.#operands = new Operands(this.#groups, shape.types, plan.dropsMissing);
@@ -102,10 +112,10 @@ export class TotalsMapper implements Mapper {
       this.#warmCache(batch);
       for (const [place, accumulator] of this.#groups.layout.accumulators.entries()) {
         if (accumulator.source !== place) continue;
-        this.#operands.where(batch, accumulator.condition, () => this.#add(batch, accumulator));
+        this.#operands.where(batch, accumulator.condition, () => this.#addUnlessRepeated(batch, accumulator));
         if (this.#buffer.fill >= 1) await this.#flush();
       }
-      if (this.#eagerRows > 0 || this.#isFull) await this.#spill();
+      if (this.#eagerRows > 0 || this.#isFull(batch)) await this.#spill();
     };
   }
 
@@ -127,11 +137,21 @@ export class TotalsMapper implements Mapper {
     this.isCombined = true;
   }
 
-  get #isFull(): boolean {
-    const buffers = (this.#groups.bytes + this.#distinctValues.bytes + this.#percentileBytes) / memoryBudget.bytes;
-    if (buffers <= USUAL_BUFFERS) return false;
-    const mostMb = Math.min(ROOMY_PROCESS_MB, this.#context.memoryMb / 2);
-    return !this.#isWhole || buffers > MOST_BUFFERS || process.memoryUsage.rss() > mostMb * MIB;
+  #isFull({ laterRows }: Batch): boolean {
+    const groups = this.#groups;
+    const bytes = groups.bytes + this.#distinctValues.bytes + this.#percentileBytes;
+    if (bytes <= USUAL_BUFFERS * memoryBudget.bytes) return false;
+    if (!this.#isWhole) return true;
+    if (bytes <= MOST_BUFFERS * memoryBudget.bytes && this.#roomBelow(ROOMY_PROCESS_MB) >= 0) return false;
+    // Ranking many groups takes a sort buffer too.
+    if (!hasFewWinners(this.#plan.rule) || this.#plan.rule.keepsTies) return true;
+    const laterBytes = (laterRows * bytes) / groups.count + groups.keys.indexGrowthFor(laterRows);
+    return bytes + laterBytes > 2 * MOST_BUFFERS * memoryBudget.bytes || laterBytes > this.#roomBelow(FULL_PROCESS_MB);
+  }
+
+  /** In bytes. The process never takes more than half of its function's memory. */
+  #roomBelow(processMb: number): number {
+    return Math.min(processMb, this.#context.memoryMb / 2) * MIB - process.memoryUsage.rss();
   }
 
   /** Counts alone need none of this, as their loop has no branch. */
@@ -140,6 +160,22 @@ export class TotalsMapper implements Mapper {
     if (count * layout.rowBytes < CACHED_BYTES || layout.accumulators.every(({ kind }) => kind <= KIND_DISTINCT))
       return;
     kernel.call.warmAccumulators(batch.count, this.#ids.address, address);
+  }
+
+  /** In a single group, a dictionary's item changes a distinct count or an extreme only the first time that it is met. */
+  #addUnlessRepeated(batch: Batch, accumulator: Accumulator): void {
+    const { kind, operand = 0, source } = accumulator;
+    const add = (): void => this.#add(batch, accumulator);
+    const column =
+      this.#groups.columns === 0 && IGNORING_REPEATS.includes(kind)
+        ? columnOf(batch, this.#operands.columnOf(operand))
+        : undefined;
+    if (column?.kind !== 'dictionary') {
+      add();
+      return;
+    }
+    this.#addedItems[source] ??= new ItemResults(batch.kernel, 1);
+    this.#addedItems[source].visit(batch, column, this.#distinctKeys, add);
   }
 
   #add(batch: Batch, accumulator: Accumulator): void {
@@ -194,19 +230,12 @@ export class TotalsMapper implements Mapper {
   #addDistinctValues(batch: Batch, operand: number, accumulator: number): void {
     const groups = this.#groups;
     const keys = this.#distinctKeys;
-    const add = (): void =>
-      batch.branch(() => {
-        const words = this.#operands.readWords(batch, operand);
-        batch.count = groups.kernel.call.packDistinctValues(batch.count, this.#ids.address, accumulator, words, keys);
-        // The values' numbers are of no use, so they go where the words were.
-        groups.numberKeys(batch, this.#distinctValues, keys, 0, words);
-      });
-    if (groups.columns > 0) add();
-    else {
-      // In a single group, a dictionary's item need be added only the first time that it is met. There is no result to keep.
-      this.#addedItems[accumulator] ??= new OncePerItem(groups, ID_BYTES);
-      this.#addedItems[accumulator].fill(batch, [this.#operands.columnOf(operand)], keys, false, add);
-    }
+    batch.branch(() => {
+      const words = this.#operands.readWords(batch, operand);
+      batch.count = groups.kernel.call.packDistinctValues(batch.count, this.#ids.address, accumulator, words, keys);
+      // The values' numbers are of no use, so they go where the words were.
+      groups.numberKeys(batch, this.#distinctValues, keys, 0, words);
+    });
   }
 
   /** A number that is too long for its accumulator goes to the merge as an entry of its own. */

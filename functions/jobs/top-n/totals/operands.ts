@@ -69,9 +69,9 @@ export class Operands {
     });
   }
 
-  /** Of an operand that is a text. */
   columnOf(operand: number): number {
-    return this.#sources[operand] as number;
+    const source = this.#sources[operand];
+    return typeof source === 'number' ? source : source.column;
   }
 
   /** Returns the address of the operand's words. */

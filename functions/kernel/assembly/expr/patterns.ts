@@ -11,9 +11,11 @@ import {
   PATTERN_STEPS,
   PATTERN_WORK,
   PATTERN_WORK_BYTES,
+  SET_ASCII_BITS,
   SET_RANGES,
 } from '../../operations';
 import { byteAt, copyBytes, LF, ZERO } from '../bytes';
+import { firstLanes } from '../keys/key-parts';
 import { between, LEFT, NULL } from './operands';
 
 /** In the order of STEP_KINDS, and of ANCHORS. */
@@ -79,10 +81,33 @@ function isAtAnchor(anchor: u32, at: usize): bool {
   return (isWordAt(at - 1) !== isWordAt(at)) === (anchor === AT_WORD_EDGE);
 }
 
+/** As `runFrom`, but sixteen bytes at a time, and only as far as they are ASCII. */
+function runThroughAscii(first: usize, set: usize, visits: usize): usize {
+  const bitsByLowHalf = v128.load(set + SET_ASCII_BITS);
+  const bitOfHighHalf = i8x16(1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0);
+  const zeros = i8x16.splat(0);
+  const ones = i8x16.splat(1);
+  let at = first;
+  let stops = zeros;
+  for (; ; at += 16) {
+    const bytes = v128.load(at);
+    const inside = v128.and(
+      i8x16.swizzle(bitsByLowHalf, v128.and(bytes, i8x16.splat(15))),
+      i8x16.swizzle(bitOfHighHalf, i8x16.shr_u(bytes, 4)),
+    );
+    stops = v128.or(i8x16.eq(inside, zeros), i8x16.eq(v128.load(visits + at + 1), ones));
+    if (at + 16 >= end || v128.any_true(stops)) break;
+    v128.store(visits + at + 1, ones);
+  }
+  const taken = min<usize>(ctz(i8x16.bitmask(stops) | 0x10000), end - at);
+  v128.store(visits + at + 1, v128.bitselect(ones, v128.load(visits + at + 1), inline.always(firstLanes(taken))));
+  return at + taken;
+}
+
 /** Marks each place that the run reaches, and returns the last. `visits` plus a place is its mark. */
 function runFrom(first: usize, set: usize, visits: usize): usize {
-  let at = first;
-  store<u8>(visits + at, 1);
+  store<u8>(visits + first, 1);
+  let at = inline.always(runThroughAscii(first, set, visits));
   for (const last = end; at < last && inline.always(isIn(set, at)); ) {
     const lead = byteAt(at);
     const next = lead < 0x80 ? at + 1 : min(at + widthOf(lead), last);
@@ -100,7 +125,8 @@ function pushWay(way: usize, step: usize, first: usize, last: usize): usize {
 }
 
 function matchAt(program: usize, from: usize): u32 {
-  const places = end - start + 1;
+  const last = end;
+  const places = last - start + 1;
   const visits = visitsOf(program) - start;
   const bottom = visitsOf(program) + PATTERN_WORK_BYTES;
   let top = pushWay(bottom, program + PATTERN_STEPS, from, from);
@@ -115,6 +141,12 @@ function matchAt(program: usize, from: usize): u32 {
     } else top -= WAY_BYTES;
     if (step === 0) store<u32>(first, at);
     while (step !== 0) {
+      // Most steps take one ASCII character, which needs none of what follows.
+      while (load<u32>(step) === TAKE && at < last && byteAt(at) < 0x80) {
+        if (byteAt(load<u32>(step + 4) + byteAt(at)) !== INSIDE_SET) break;
+        at++;
+        step += PATTERN_STEP_BYTES;
+      }
       if (top - bottom + WAY_BYTES > usize(PATTERN_WORK_BYTES)) return NO_ROOM;
       const kind = load<u32>(step);
       const operand: usize = load<u32>(step + 4);

@@ -22,8 +22,9 @@ import { writeDate, writeTimestamp } from '../parquet/scalar-cells';
 import { selectionEnd, storeBounds } from '../selection';
 import { endOfTexts } from '../sort/entries';
 import { powerOfTen } from '../values/numbers';
+import { SHORT_KEY_BYTES } from './extremes';
 import { pickedKeyOf } from './groups';
-import { writeGroupKey } from './words';
+import { startsPast, wordOfKey, writeGroupKey } from './words';
 
 const DAY_MS: i64 = 86_400_000;
 /** A nanosecond, in decimals of a millisecond. */
@@ -63,6 +64,43 @@ export function writeRankKeys(
     key = end;
   }
   return kept;
+}
+
+/**
+ * Often most groups tie, as those with a count of 1 do. Where they rank by one number, which `part` writes from `values`,
+ * this drops most of those that tie with the limit and come after it, with no key made. Returns how many rows are left.
+ */
+export function keepNearTie(
+  count: u32,
+  groups: usize,
+  firstGroup: u32,
+  part: usize,
+  values: usize,
+  limit: usize,
+  spare: usize,
+): u32 {
+  const last = selectionEnd(count);
+  let kept: usize = SELECTION;
+  let tied: usize = 0;
+  for (; kept < last; kept += 4) {
+    tied = values + load<u32>(kept) * VALUE_BYTES;
+    if (load<u8>(tied, VALUE_STATE) !== STATE_READ) continue;
+    if (compareKeys(spare, limit, writeKeyPart(part, load<u32>(kept), spare) - spare) === 0) break;
+  }
+  if (kept === last) return count;
+  const digits = load<i64>(tied);
+  const scaleAndState = load<u16>(tied, VALUE_SCALE);
+  const text = limit + SHORT_KEY_BYTES + 1;
+  const word = wordOfKey(text);
+  for (let place = kept; place < last; place += 4) {
+    const row = load<u32>(place);
+    const value = v128.load(values + row * VALUE_BYTES);
+    const isTied = i64x2.extract_lane(value, 0) === digits && i16x8.extract_lane_u(value, 4) === scaleAndState;
+    if (isTied && inline.always(startsPast(groups, firstGroup + row, text, word))) continue;
+    store<u32>(kept, row);
+    kept += 4;
+  }
+  return u32(kept - SELECTION) >> 2;
 }
 
 /** An empty cell points at address 0, as the byte there must be no quote. */

@@ -1,6 +1,6 @@
 export { keepNearBest, keepNearText, keepPresent, leastNearBest } from './best-values';
 export { addExtremes, addExtremeTexts, readPicked } from './extremes';
-export { writeGroupCells, writePickedCells, writeRankKeys, writeTotalCells } from './group-rows';
+export { keepNearTie, writeGroupCells, writePickedCells, writeRankKeys, writeTotalCells } from './group-rows';
 export { warmAccumulators, warmedGroups } from './groups';
 export { indexKeys, keepNewKeys, numberKeys } from './key-table';
 export { lastMergedEntry, leftAddendsEnd, mergeGroups } from './merge-groups';

@@ -171,14 +171,44 @@ export function addSums(count: u32, ids: usize, first: usize, step: u32, values:
   return markedRows;
 }
 
-/** The same where all rows are one group. Values with the sum's scale are added up in registers, by their halves. */
+/** Adds the first values, a multiple of four, if all have the sum's scale. Returns how many it has added. */
+function addFirstValues(count: u32, sum: usize, values: usize): u32 {
+  const scales = i32x4.splat(load<u8>(sum, SUM_SCALE));
+  let differences = i32x4.splat(0);
+  let wrapped = differences;
+  let highs = differences;
+  for (let at = values, end = values + count * VALUE_BYTES; at < end; at += 4 * VALUE_BYTES) {
+    const d = v128.load(at, 48);
+    const c = v128.load(at, 32);
+    const b = v128.load(at, 16);
+    const a = v128.load(at);
+    wrapped = i64x2.add(wrapped, i64x2.add(i64x2.add(a, b), i64x2.add(c, d)));
+    highs = i64x2.add(highs, i64x2.add(i64x2.shr_s(a, 32), i64x2.shr_s(b, 32)));
+    highs = i64x2.add(highs, i64x2.add(i64x2.shr_s(c, 32), i64x2.shr_s(d, 32)));
+    differences = v128.or(differences, v128.or(v128.xor(a, scales), v128.xor(b, scales)));
+    differences = v128.or(differences, v128.or(v128.xor(c, scales), v128.xor(d, scales)));
+    if (i16x8.extract_lane_u(differences, 4) !== 0) return 0;
+  }
+  const high = i64x2.extract_lane(highs, 0);
+  inline.always(addHalves(sum, u64(i64x2.extract_lane(wrapped, 0) - (high << 32)), high, count));
+  return count;
+}
+
+/** Takes the sums of some addends' low and high 32 bits. */
+function addHalves(sum: usize, lows: u64, highs: i64, addends: u64): void {
+  inline.always(addAlike(sum, lows, 0));
+  inline.always(addAlike(sum, u64(highs << 32), highs >> 32));
+  store<u64>(sum, load<u64>(sum, SUM_SCALE) + addends * ONE_ADDEND, SUM_SCALE);
+}
+
+/** As `addSums`, where all rows are one group. Values with the sum's scale are added up in registers, by their halves. */
 export function addToOneSum(count: u32, ids: usize, sum: usize, values: usize): u32 {
   const scale: u32 = load<u8>(sum, SUM_SCALE);
   const last = selectionEnd(count);
   let lows: u64 = 0;
   let highs: i64 = 0;
   let addends: u64 = 0;
-  let place: usize = SELECTION;
+  let place = selectionEnd(addFirstValues(denseRows(count), sum, values));
   for (; place < last; place += 4) {
     const value = values + load<u32>(place) * VALUE_BYTES;
     const scaleAndState: u32 = load<u16>(value + VALUE_SCALE);
@@ -191,9 +221,7 @@ export function addToOneSum(count: u32, ids: usize, sum: usize, values: usize): 
     highs += digits >> 32;
     addends++;
   }
-  inline.always(addAlike(sum, lows, 0));
-  inline.always(addAlike(sum, u64(highs << 32), highs >> 32));
-  store<u64>(sum, load<u64>(sum, SUM_SCALE) + addends * ONE_ADDEND, SUM_SCALE);
+  addHalves(sum, lows, highs, addends);
   markedRows = 0;
   while (place < last) place = addOtherValues(place, last, ids, sum, 0, values);
   return markedRows;

@@ -13,16 +13,18 @@ import {
   KEYS_WIDTH,
   WORD_BYTES,
 } from '../../totals-layout';
-import { byteAt, MINUS, ZERO, zeroBytes } from '../bytes';
-import { copySlotKey, isLong, LONG_ADDRESS, LONG_LENGTH, rowKey } from '../keys/row-keys';
+import { byteAt, compareKeys, MINUS, ZERO, zeroBytes } from '../bytes';
+import { copySlotKey, isLong, keyLength, keyStart, LONG_ADDRESS, LONG_LENGTH, rowKey } from '../keys/row-keys';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
-import { writeDigits } from '../values/digits';
-import { readWholeNumber } from '../values/numbers';
+import { endOfTexts } from '../sort/entries';
+import { countDigits, writeDigits } from '../values/digits';
+import { powerOfTen, readWholeNumber } from '../values/numbers';
 import { idOf } from './groups';
 
 /** The lowest 2^32 integers stand for texts, so a number among those counts as a text itself. */
 const FIRST_TEXT: i64 = i64.MIN_VALUE;
 const EMPTY_TEXT: i64 = FIRST_TEXT + 0xffffffff;
+const MOST_WORD_CHARACTERS: usize = 20;
 
 function isText(word: i64): bool {
   return word <= EMPTY_TEXT;
@@ -31,6 +33,8 @@ function isText(word: i64): bool {
 /** FIRST_TEXT unless the text is a whole number in its shortest spelling. `shift` is taken off each byte. */
 function readWord(start: usize, end: usize, shift: u32): i64 {
   if (start === end) return EMPTY_TEXT;
+  // A long text is seldom in the cache, so its length comes first.
+  if (end - start > MOST_WORD_CHARACTERS) return FIRST_TEXT;
   const firstDigit = start + usize(byteAt(start) === MINUS + shift);
   if (byteAt(firstDigit) === ZERO + shift && end - start > 1) return FIRST_TEXT;
   const word = inline.always(readWholeNumber(start, end, shift));
@@ -150,6 +154,35 @@ export function writeWord(groups: usize, word: i64, to: usize): usize {
   } else if (word !== EMPTY_TEXT) return copyListedText(groups, load<u32>(groups, GROUPS_TEXTS), u32(word), to);
   store<u8>(end, TEXT_END);
   return end + 1;
+}
+
+/** With zeros added to make 19 digits, numbers of one sign are in the order of their texts. */
+function leadingDigits(word: i64): u64 {
+  const magnitude = u64(abs(word));
+  return magnitude * powerOfTen(19 - inline.always(countDigits(magnitude)));
+}
+
+/** The word of a text key if that is a whole number, and otherwise that of some text. */
+export function wordOfKey(key: usize): i64 {
+  return readWord(key, endOfTexts(key, 1) - 1, TEXT_SHIFT);
+}
+
+/** Whether the group's first column is sure to come after the text key at `limit`, whose word is `limitWord`. */
+export function startsPast(groups: usize, group: u32, limit: usize, limitWord: i64): bool {
+  const table: usize = load<u32>(groups, GROUPS_KEYS);
+  let slot: usize = load<u32>(table, KEYS_LIST) + group * load<u32>(table, KEYS_WIDTH);
+  if (load<u32>(table, KEYS_ARE_TEXT) === 0) {
+    const word = load<i64>(slot);
+    if (!isText(word)) {
+      if (isText(limitWord)) return (word < 0 ? MINUS : ZERO) + TEXT_SHIFT > byteAt(limit);
+      if ((word ^ limitWord) < 0) return word >= 0;
+      return inline.always(leadingDigits(word)) > inline.always(leadingDigits(limitWord));
+    }
+    if (word === EMPTY_TEXT) return false;
+    slot = load<u32>(load<u32>(groups, GROUPS_TEXTS), KEYS_LIST) + (u32(word) << 4);
+  }
+  const text = inline.always(keyStart(slot, load<u32>(groups, GROUPS_HEAP)));
+  return inline.always(compareKeys(text, limit, inline.always(keyLength(slot)))) > 0;
 }
 
 /** Writes a text key for each of the group's columns, and returns where they end. */

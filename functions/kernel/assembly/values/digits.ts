@@ -13,11 +13,16 @@ export function spreadDigits(value: u32): u64 {
   return tens | ((pairs - 10 * tens) << 8);
 }
 
-/** Pads with zeros on the left. Returns where the digits end. */
-export function writeDigits(value: u64, leastLength: u32, to: usize): usize {
+/** Zero has none. */
+export function countDigits(value: u64): u32 {
   // 1233 / 4096 is close to log10(2).
   const guess = (u32(64 - clz(value)) * 1233) >> 12;
-  const end = to + max(leastLength, guess + u32(value >= powerOfTen(guess)));
+  return guess + u32(value >= powerOfTen(guess));
+}
+
+/** Pads with zeros on the left. Returns where the digits end. */
+export function writeDigits(value: u64, leastLength: u32, to: usize): usize {
+  const end = to + max(leastLength, inline.always(countDigits(value)));
   let rest = value;
   let at = end;
   for (; at >= to + 8; rest /= EIGHT_DIGITS) {
