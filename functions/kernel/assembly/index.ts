@@ -19,6 +19,7 @@ export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBy
 export { compareWithConstant } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
+export { calculateByClock } from './expr/times';
 export { makeJsonCells, makeJsonLines, markJsonNulls } from './json/cells';
 export { capturedBytes, capturedTwice, findNamedValues, wantJsonPaths } from './json/paths';
 export { passJsonValue, readJsonRecords, rowWithOtherMember, spannedLines } from './json/records';

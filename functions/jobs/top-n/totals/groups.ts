@@ -14,6 +14,8 @@ export const ID_BYTES = 4;
 const MAX_LOAD = 0.65;
 /** An index smaller than this grows fourfold, since each growth enters every key again. */
 const SMALL_INDEX_BITS = 22;
+/** With fewer, the pace of new keys says little, since at first every key is new. */
+const LEAST_KEYS_TO_FORECAST = 200_000;
 const SMALL_LIST_BYTES = MIB;
 /** A whole number of 64 bits, or an accumulator, as an entry has it. */
 const MOST_PRINTED_BYTES = 32;
@@ -39,17 +41,23 @@ export class GrowingList {
   }
 }
 
+function bitsFor(keys: number): number {
+  return Math.ceil(Math.log2((keys + 1) / MAX_LOAD));
+}
+
 /** Numbers keys as they come. The kernel's `key-table.ts` says how. */
 export class KeyTable {
   readonly address: number;
   readonly list: GrowingList;
   readonly #kernel: Kernel;
   readonly #index: GrowingList;
+  readonly #mostForecastBits: number;
   readonly #fields: Area;
 
   constructor(kernel: Kernel, expectedBytes: number, words?: number) {
     this.#kernel = kernel;
     this.#index = new GrowingList(kernel, expectedBytes / 4);
+    this.#mostForecastBits = Math.floor(Math.log2(expectedBytes / 32));
     this.list = new GrowingList(kernel, expectedBytes);
     this.#fields = new Area(kernel, at.KEYS_BYTES).clear();
     this.address = this.#fields.address;
@@ -79,9 +87,12 @@ export class KeyTable {
     return 4 * (2 ** this.#indexBitsFor(moreKeys) - 2 ** this.#fields.get(at.KEYS_INDEX_BITS));
   }
 
-  reserveIndex(moreKeys: number): void {
-    const bits = this.#indexBitsFor(moreKeys);
+  /** `laterKeys` is a forecast of those that will follow. */
+  reserveIndex(moreKeys: number, laterKeys: number): void {
+    let bits = this.#indexBitsFor(moreKeys);
     if (bits === this.#fields.get(at.KEYS_INDEX_BITS)) return;
+    if (this.count > LEAST_KEYS_TO_FORECAST && Number.isFinite(laterKeys))
+      bits = Math.max(bits, Math.min(this.#mostForecastBits, bitsFor(this.count + moreKeys + laterKeys)));
     const index = this.#index.reserve(0, 4 << bits);
     this.#kernel.bytes.fill(0, index, index + (4 << bits));
     this.#fields.set(at.KEYS_INDEX, index);
@@ -103,7 +114,7 @@ export class KeyTable {
 
   #indexBitsFor(moreKeys: number): number {
     const bits = this.#fields.get(at.KEYS_INDEX_BITS);
-    const needed = Math.ceil(Math.log2((this.count + moreKeys + 1) / MAX_LOAD));
+    const needed = bitsFor(this.count + moreKeys);
     if (needed <= bits) return bits;
     return needed < SMALL_INDEX_BITS ? needed + 1 : needed;
   }
@@ -195,7 +206,7 @@ export class Groups {
   numberKeys(batch: Batch, table: KeyTable, keys: number, longKeyBytes: number, ids: number): void {
     this.reserveHeap(longKeyBytes);
     table.reserveList(batch.count);
-    table.reserveIndex(batch.count);
+    table.reserveIndex(batch.count, (table.count * batch.laterRows) / batch.tally.read);
     this.kernel.call.numberKeys(batch.count, this.address, table.address, keys, ids);
   }
 

@@ -70,7 +70,7 @@ import {
 } from './operands';
 import { printTime, printVerdict, writeScaled, writeWide } from './print';
 import { findByte } from './texts';
-import { calculateTime, countUnits, fromUnixTime } from './times';
+import { calculateByClock, calculateTime, countUnits, fromUnixTime, isByClock } from './times';
 
 /** Where the text that the last call wrote ends. */
 export let writtenEnd: usize = 0;
@@ -111,6 +111,9 @@ function computeValues(count: u32, operation: i32, option: u32, first: u64, seco
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     if (operation <= MULTIPLY) {
       place = calculateShort(place, last, operation, first, second, values);
+      if (place === last) break;
+    } else if (isByClock(operation, option)) {
+      place = calculateByClock(place, last, operation, option, first, values);
       if (place === last) break;
     }
     const row = load<u32>(place);

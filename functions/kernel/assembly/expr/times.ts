@@ -1,4 +1,5 @@
 /* The functions of times, which are milliseconds since 1970. Those near the calendar's ends are left to the host. */
+import { VALUE_BYTES, VALUE_SCALE } from '../../memory-map';
 import {
   DAY,
   DAY_OF_WEEK,
@@ -20,7 +21,7 @@ import {
 } from '../../operations';
 import { DAYS_TO_1970, dateInEra, daysSince1970, ERA_DAYS, floorDivide } from '../values/dates';
 import { powerOfTen, storeValue } from '../values/numbers';
-import { fits, scaleOf } from './operands';
+import { fits, scaleOf, valueAt } from './operands';
 
 export const DAY_MS: u64 = 86_400_000;
 /** Here times count from 1 March of year 0, a Wednesday: none is negative, and each leap day ends its year. */
@@ -86,6 +87,43 @@ export function calculateTime(operation: i32, option: u32, value: usize, to: usi
     storeValue(to, i64(load<f64>(entry + (isChanged ? 24 : 16))), 0);
   }
   return true;
+}
+
+/** Whether it needs no calendar. */
+export function isByClock(operation: i32, unit: u32): bool {
+  return operation === HOUR || operation === MINUTE || (operation === TRUNCATE_TIME && unit <= u32(UNIT_DAY));
+}
+
+/**
+ * Computes such an operation for as long as the times are from 1970 on and have the first one's scale, and returns the place in
+ * the selection of the next row. The kernel exports it so that it is not inlined, as it needs the registers.
+ */
+export function calculateByClock(
+  start: usize,
+  last: usize,
+  operation: i32,
+  unit: u32,
+  operand: u64,
+  values: usize,
+): usize {
+  const scale: u32 = load<u16>(valueAt(operand, load<u32>(start)) + VALUE_SCALE);
+  if (scale > MAX_DECIMALS) return start;
+  const ms = unitMs(operation === HOUR ? UNIT_HOUR : operation === MINUTE ? UNIT_MINUTE : unit);
+  const divisor = ms * powerOfTen(scale);
+  const mostDigits = scale > 4 ? u64(i64.MAX_VALUE) : u64(LAST_MS - MS_TO_1970) * powerOfTen(scale);
+  let place = start;
+  for (; place < last; place += 4) {
+    const row = load<u32>(place);
+    const time = v128.load(valueAt(operand, row));
+    const digits = u64(i64x2.extract_lane(time, 0));
+    if (i16x8.extract_lane_u(time, 4) !== scale) break;
+    if (digits > mostDigits) break;
+    const units = digits / divisor;
+    const outcome =
+      operation === HOUR ? u64(u32(units) % 24) : operation === MINUTE ? u64(u32(units) % 60) : units * ms;
+    v128.store(values + row * VALUE_BYTES, i64x2(outcome, 0));
+  }
+  return place;
 }
 
 /** `difference` is a value of milliseconds. Months and years have no one length, so they are not for this. */
