@@ -12,6 +12,9 @@ import type { CutoffRule } from './cutoff.ts';
 import { hasFewWinners, Ranker, Shortlist } from './ranker.ts';
 import { type PlaceNotes, PlaceWriter } from './row-places.ts';
 
+/** Up to this many rows are ranked at once, even if there is no limit yet. */
+const LEAST_TO_SEED = 2048;
+
 /** The `by` columns of a batch. */
 class RankedValues {
   readonly vectors: ValueVector[];
@@ -58,6 +61,20 @@ export function createRowMapper(context: MapContext, by: SortColumn[], rule: Cut
   const places =
     context.mayRescan && hasFewWinners(rule) ? new PlaceWriter(kernel, context.task, valueParts, rule) : undefined;
   const notes: PlaceNotes = {};
+  const rank = async (batch: Batch, columns: JobColumns): Promise<void> => {
+    if (ranker.limit) {
+      const [{ address, cells }] = values.vectors;
+      batch.count = ranksNumbers
+        ? kernel.call.keepRoughlyBetween(batch.count, address, ranker.low, ranker.high)
+        : kernel.call.keepNearText(batch.count, cells.address, ranker.limit.address, Number(by[0].order === 'desc'));
+    }
+    // Where the other columns cost a fetch, it pays to apply the exact limit before asking for them.
+    if (batch.vectors?.fetch && !places) ranker.keepWithinLimit(batch, keys);
+    if (batch.count === 0) return;
+    group.locate(batch, columns.group);
+    ranker.buffer.addRows(batch, places?.recipeFor(batch) ?? (await projection.recipeFor(batch)), ranker.limit);
+    await ranker.settle();
+  };
   return {
     needsRescan: places !== undefined,
     notes,
@@ -73,23 +90,15 @@ export function createRowMapper(context: MapContext, by: SortColumn[], rule: Cut
       return async (batch) => {
         values.read(batch, columns.values);
         shortlist?.narrow(batch, values.vectors[0].address);
-        if (ranker.limit) {
-          const [{ address, cells }] = values.vectors;
-          batch.count = ranksNumbers
-            ? kernel.call.keepRoughlyBetween(batch.count, address, ranker.low, ranker.high)
-            : kernel.call.keepNearText(
-                batch.count,
-                cells.address,
-                ranker.limit.address,
-                Number(by[0].order === 'desc'),
-              );
+        // Every row gets an entry until there is a limit. A few rows give one that turns most of the others away.
+        const seedRows = Math.ceil(Math.sqrt(rule.n * batch.count));
+        if (places && !ranker.limit && batch.count > LEAST_TO_SEED) {
+          const others = batch.selectedRows().slice(seedRows);
+          batch.count = seedRows;
+          await rank(batch, columns);
+          batch.select(others);
         }
-        // Where the other columns cost a fetch, it pays to apply the exact limit before asking for them.
-        if (batch.vectors?.fetch && !places) ranker.keepWithinLimit(batch, keys);
-        if (batch.count === 0) return;
-        group.locate(batch, columns.group);
-        ranker.buffer.addRows(batch, places?.recipeFor(batch) ?? (await projection.recipeFor(batch)), ranker.limit);
-        await ranker.settle();
+        await rank(batch, columns);
       };
     },
     finish: () => ranker.finish(),

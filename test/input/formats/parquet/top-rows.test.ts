@@ -42,6 +42,17 @@ describe('twenty tasks read little more than one', () => {
   });
 });
 
+test.each([
+  [{ by: 'name', order: 'asc' }, 'name'],
+  [{ by: 'name', n: 1000 }, 'name DESC'],
+  [{ by: 'kind', n: 300, order: 'asc' }, 'kind'],
+])('texts rank alike among the rows that set the first limit and among the others: %j', async (fields, order) => {
+  const file = await table;
+  const expected = await queryParquet({ file }, `SELECT id FROM $file ORDER BY ${order}, id LIMIT ${fields.n ?? 10}`);
+  const job = { job: 'top-n', select: 'id', type: 'text', splitBytes: 2_000_000, ...fields };
+  expect(await rowsOf(file, job)).toEqual(expected);
+});
+
 describe('row groups that cannot rank are skipped', () => {
   test.each([
     [{ by: 'step' }, 'true', 'step DESC'],
