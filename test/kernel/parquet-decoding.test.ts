@@ -77,6 +77,39 @@ test.each([...Array(33).keys()])('a bit-packed run of %i bits is read, and held 
   }
 });
 
+test('levels of one bit, in any mix of runs, give each entry with a value the next index', () => {
+  const repeated = fc.tuple(fc.nat(130), fc.nat(1)).map(([length, level]) => ({
+    bytes: [...varint(2 * length), level],
+    levels: Array(length).fill(level),
+  }));
+  const packed = fc.uint8Array({ maxLength: 20, size: 'max' }).map((bytes) => ({
+    bytes: [2 * bytes.length + 1, ...bytes],
+    levels: [...bytes].flatMap((byte) => [...Array(8).keys()].map((bit) => (byte >> bit) & 1)),
+  }));
+  fc.assert(
+    fc.property(fc.array(fc.oneof(repeated, packed)), fc.nat(7), fc.boolean(), (runs, padding, hasIndices) => {
+      const stored = runs.flatMap(({ bytes }) => bytes);
+      const all = runs.flatMap(({ levels }) => levels);
+      const levels = all.slice(0, Math.max(0, all.length - padding));
+      withKernelNow((kernel) => {
+        const [presence, to] = [kernel.allocate(all.length), kernel.allocate(4 * levels.length)];
+        const read = (bytes, count) => {
+          const start = kernel.store(Uint8Array.from(bytes));
+          return kernel.call.readPresence(start, start + bytes.length, count, presence);
+        };
+        expect(read(stored, all.length + 1)).toBe(-1);
+        expect(read([...stored, 2, 2], all.length + 1)).toBe(-1);
+        const values = levels.filter((level) => level === 1).map((_, place) => (hasIndices ? 7 * place + 3 : place));
+        expect(read(stored, levels.length)).toBe(values.length);
+        kernel.call.spreadIndices(presence, levels.length, hasIndices ? kernel.storeNumbers(values) : 0, 99_999, to);
+        const expected = levels.map((level) => (level === 1 ? values.shift() : 99_999));
+        expect([...kernel.words.subarray(to / 4, to / 4 + levels.length)]).toEqual(expected);
+      });
+    }),
+    { seed: 5, numRuns: 300 },
+  );
+});
+
 const valuesIn = (kernel, values, rows) =>
   rows.map((row) =>
     kernel.bytes[values + row * VALUE_BYTES + VALUE_STATE] === STATE_MISSING

@@ -31,7 +31,8 @@ export async function* copyChunk(
   const copy = (page: Page, count: number, shift: number): void => {
     const { call } = kernel;
     const { scalars } = space.writer;
-    const { definitions, repetitions } = reader.decode(page);
+    const { repetitions } = reader.decode(page);
+    const { definitions } = page;
     reader.locate(page, entries, count, shift, scalars);
     const scratch = new Lease(space.memory);
     const start = scratch.take(2 * count + (writer.valueBytes * count || call.plainBytes(count, scalars)));

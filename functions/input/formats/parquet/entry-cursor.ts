@@ -89,8 +89,9 @@ export class EntryCursor {
       this.repetition = 0;
       return;
     }
+    const { definitions, decoded } = this.#list.page;
+    const { repetitions } = decoded;
     const { words } = this.#lease.kernel;
-    const { definitions, repetitions } = this.#list.page.decoded;
     const entry = words[this.#list.entries / 4 + this.#place];
     this.definition = definitions === 0 ? this.#reader.chunk.leaf.definition : words[definitions / 4 + entry];
     this.repetition = repetitions === 0 ? 0 : words[repetitions / 4 + entry];

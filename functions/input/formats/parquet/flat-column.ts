@@ -130,8 +130,8 @@ export class FlatColumn {
   #markNulls(): void {
     if (this.#reader.chunk.leaf.definition === 0) return;
     this.#eachPage((page, rows, count, shift) => {
-      const { definitions, indices, nullIndex } = this.#reader.decode(page);
-      if (definitions !== 0) this.#view.batch.kernel.call.markNullEntries(rows, count, shift, indices, nullIndex);
+      const { presence, indices, nullIndex } = this.#reader.decode(page);
+      if (presence !== 0) this.#view.batch.kernel.call.markNullEntries(rows, count, shift, indices, nullIndex);
     });
   }
 

@@ -23,8 +23,8 @@ export interface DecodedPage {
   indices: number;
   /** The index that stands for null, which is also the number of scalars. */
   nullIndex: number;
-  /** Without them, every entry has a value. */
-  definitions: number;
+  /** A bit for each entry, set if it has a value. Without them, every entry has one. */
+  presence: number;
   repetitions: number;
 }
 
@@ -65,6 +65,7 @@ export class Page {
   readonly #header: Struct;
   readonly #details: Struct;
   #decoded: DecodedPage | undefined;
+  #definitions = 0;
 
   /** Refuses a page that would pass the limit before any of it is fetched. */
   constructor(context: PageContext, header: Struct, details: Struct) {
@@ -93,6 +94,17 @@ export class Page {
     return this.#decoded;
   }
 
+  /** The address of the list of its definition levels, or 0 if every entry has a value. */
+  get definitions(): number {
+    const { presence } = this.decoded;
+    if (presence === 0) return 0;
+    if (this.#definitions === 0) {
+      this.#definitions = this.lease.take(4 * this.wantedEntries);
+      this.lease.kernel.call.readBits(presence, 1, this.wantedEntries, this.#definitions);
+    }
+    return this.#definitions;
+  }
+
   #decode(stored: Buffer): DecodedPage {
     const crc = this.#header.integer(PAGE_HEADER.crc);
     if (crc !== undefined && crc >>> 0 !== zlib().crc32(stored)) throw damaged("a page's checksum is wrong");
@@ -105,7 +117,7 @@ export class Page {
         scalars: this.#readScalars(rest, this.entries),
         indices: 0,
         nullIndex: this.entries,
-        definitions: 0,
+        presence: 0,
         repetitions: 0,
       };
     }
@@ -186,11 +198,8 @@ export class Page {
     const { leaf, dictionary } = this.#context;
     const { lease } = this;
     const { call } = lease.kernel;
-    const readLevels = (levels: MemoryRange, most: number): number =>
-      most === 0 ? 0 : readRuns(lease, levels, 32 - Math.clz32(most), entries, most);
-    const repetitions = readLevels(repeated, leaf.repetition);
-    const definitions = this.#isOneRun(defined, leaf.definition) ? 0 : readLevels(defined, leaf.definition);
-    const count = definitions === 0 ? entries : call.countEqual(definitions, entries, leaf.definition);
+    const repetitions = this.#readLevels(repeated, entries, leaf.repetition);
+    const { presence, count } = this.#readPresence(defined, entries);
     let scalars = 0;
     let indices = 0;
     const nullIndex = this.isIndexed ? (dictionary?.entries ?? 0) : count;
@@ -201,10 +210,30 @@ export class Page {
       scalars = dictionary.decoded.scalars;
       indices = readRuns(lease, { ...values, start: values.start + 1 }, bits, count, dictionary.entries - 1);
     }
-    if (count === entries) return { scalars, indices, nullIndex, definitions: 0, repetitions };
+    if (count === entries) return { scalars, indices, nullIndex, presence: 0, repetitions };
     const spread = lease.take(4 * entries);
-    call.spreadIndices(definitions, entries, leaf.definition, indices, nullIndex, spread);
-    return { scalars, indices: spread, nullIndex, definitions, repetitions };
+    call.spreadIndices(presence, entries, indices, nullIndex, spread);
+    return { scalars, indices: spread, nullIndex, presence, repetitions };
+  }
+
+  #readLevels(levels: MemoryRange, entries: number, most: number): number {
+    return most === 0 ? 0 : readRuns(this.lease, levels, 32 - Math.clz32(most), entries, most);
+  }
+
+  /** `count` is how many of the entries have a value. */
+  #readPresence(levels: MemoryRange, entries: number): { presence: number; count: number } {
+    const { definition } = this.#context.leaf;
+    if (definition === 0 || this.#isOneRun(levels, definition)) return { presence: 0, count: entries };
+    const { call } = this.lease.kernel;
+    const presence = this.lease.take(Math.ceil(entries / 8));
+    if (definition === 1) {
+      const count = call.readPresence(levels.start, levels.end, entries, presence);
+      check(count >= 0);
+      return { presence, count };
+    }
+    this.#definitions = this.#readLevels(levels, entries, definition);
+    call.presenceOfLevels(this.#definitions, entries, definition, presence);
+    return { presence, count: call.countEqual(this.#definitions, entries, definition) };
   }
 
   /** Whether the levels are one run of `level` over all entries, as in most pages. */

@@ -3,11 +3,11 @@ import { byteAt, copyBytes } from '../bytes';
 import { endOf, startOf, storeBounds } from '../selection';
 
 /** Where the last `readVarint` ended. */
-let afterVarint: usize = 0;
+export let afterVarint: usize = 0;
 /** Of no use, but that the compiler keeps the loads that make it. */
 export let fetchedAhead: u32 = 0;
 
-function readVarint(start: usize): u64 {
+export function readVarint(start: usize): u64 {
   let value: u64 = 0;
   afterVarint = start;
   for (let shift: u64 = 0; shift < 64; shift += 7) {

@@ -29,9 +29,9 @@ export {
   locateScalars,
   longestScalar,
   markNullEntries,
-  spreadIndices,
   sumOf,
 } from './lists';
+export { presenceOfLevels, readPresence, spreadIndices } from './presence';
 export { writeScalarCells } from './scalar-cells';
 export { readIntegers, readScalarValues } from './scalar-values';
 export { keepOddTexts, locateBytes, rewriteTexts, surveyTexts } from './text-cells';

@@ -23,40 +23,6 @@ export function countEqual(list: usize, count: u32, wanted: u32): u32 {
   return equal;
 }
 
-/**
- * Gives each entry an index: `nullIndex` unless its level is `present`, and otherwise the next of `indices`, or with none
- * its place among the values. `to` may be `levels`.
- */
-export function spreadIndices(
-  levels: usize,
-  count: u32,
-  present: u32,
-  indices: usize,
-  nullIndex: u32,
-  to: usize,
-): void {
-  const zeros = i32x4.splat(0);
-  const nulls = i32x4.splat(nullIndex);
-  const presents = i32x4.splat(present);
-  const bytesOfLane = i32x4.splat(0x03020100);
-  const laneBytes = i32x4.splat(0x04040404);
-  let next: u32 = 0;
-  for (let at: usize = 0; at < count << 2; at += 16) {
-    const isPresent = i32x4.eq(v128.load(levels + at), presents);
-    // How many of the four entries have a value, up to each, and then before each.
-    let upTo = i32x4.neg(isPresent);
-    upTo = i32x4.add(upTo, v128.shuffle<u32>(zeros, upTo, 3, 4, 5, 6));
-    upTo = i32x4.add(upTo, v128.shuffle<u32>(zeros, upTo, 2, 3, 4, 5));
-    const before = i32x4.add(upTo, isPresent);
-    const spread =
-      indices === 0
-        ? i32x4.add(before, i32x4.splat(next))
-        : i8x16.swizzle(v128.load(indices + (next << 2)), i32x4.add(i32x4.mul(before, laneBytes), bytesOfLane));
-    v128.store(to + at, v128.bitselect(spread, nulls, isPresent));
-    next += i32x4.extract_lane(upTo, 3);
-  }
-}
-
 /** Lists the address of each wanted entry's scalar, or 0 for a null. An entry's number is what `wanted` has plus `shift`. */
 export function locateScalars(
   wanted: usize,
