@@ -110,6 +110,18 @@ test('levels of one bit, in any mix of runs, give each entry with a value the ne
   );
 });
 
+test.each([[[]], [[3]], [[1, 2, 3, 4, 5]], [[0, 1, 2, 3, 5]]])('the scalars of the rows %j are located', (rows) => {
+  const [indices, nullIndex, shift] = [[4, 0, 9, 2, 9, 1, 8, 3], 9, 2];
+  withKernelNow((kernel) => {
+    const [wanted, to] = [kernel.storeNumbers(rows), kernel.allocate(4 * rows.length)];
+    kernel.call.locateScalars(wanted, rows.length, shift, kernel.storeNumbers(indices), nullIndex, 1000, 12, to);
+    const expected = rows
+      .map((row) => indices[row + shift])
+      .map((index) => (index === nullIndex ? 0 : 1000 + 12 * index));
+    expect([...kernel.words.subarray(to / 4, to / 4 + rows.length)]).toEqual(expected);
+  });
+});
+
 const valuesIn = (kernel, values, rows) =>
   rows.map((row) =>
     kernel.bytes[values + row * VALUE_BYTES + VALUE_STATE] === STATE_MISSING

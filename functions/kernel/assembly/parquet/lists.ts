@@ -23,7 +23,7 @@ export function countEqual(list: usize, count: u32, wanted: u32): u32 {
   return equal;
 }
 
-/** Lists the address of each wanted entry's scalar, or 0 for a null. An entry's number is what `wanted` has plus `shift`. */
+/** Lists the address of each wanted entry's scalar, or 0 for a null. `wanted` rises, and has their numbers less `shift`. */
 export function locateScalars(
   wanted: usize,
   count: u32,
@@ -38,6 +38,15 @@ export function locateScalars(
     const first = i32x4.splat(scalars + shift * size);
     for (let at: usize = 0; at < count << 2; at += 16) {
       v128.store(to + at, i32x4.add(first, i32x4.mul(v128.load(wanted + at), i32x4.splat(size))));
+    }
+    return;
+  }
+  if (count > 0 && load<u32>(wanted + ((count - 1) << 2)) - load<u32>(wanted) === count - 1) {
+    const first = indices + ((load<u32>(wanted) + shift) << 2);
+    for (let at: usize = 0; at < count << 2; at += 16) {
+      const four = v128.load(first + at);
+      const addresses = i32x4.add(i32x4.splat(scalars), i32x4.mul(four, i32x4.splat(size)));
+      v128.store(to + at, v128.andnot(addresses, i32x4.eq(four, i32x4.splat(nullIndex))));
     }
     return;
   }
