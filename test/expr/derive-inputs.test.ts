@@ -98,3 +98,48 @@ test('a mirror may drop rows by a derived key', async () => {
   const { storage } = await runOnFiles({ 'a.csv': table, k: 'ann\n' }, { ...job, mode: 'anti', layout: 'mirror' });
   expect(String((await storage.get('/out/result/a.csv'))?.content)).toBe('mail,cc\r\n"Cy",y\r\n');
 });
+
+test('arithmetic on stored numbers makes a row bad where it can fail, though the job does not use it', async () => {
+  const files = {
+    'a.parquet':
+      await parquetOf(`SELECT unnest([1, ${'9'.repeat(38)}])::DECIMAL(38) AS wide, unnest([1, 'inf'::DOUBLE]) AS float,
+      unnest(['1', 'x']) AS text`),
+  };
+  const badRows = async (unused) => {
+    const job = { job: 'top-n', input: 'a.parquet', derive: { unused }, totals: { n: 'count(*)' }, maxBadRows: 1 };
+    return 2 - Number((await runOnFiles(files, job)).result.split('\n')[1]);
+  };
+  const power = (times) => Array(times).fill('wide').join(' * ');
+  expect(await badRows(`${power(12)} - 1`)).toBe(0);
+  expect(await badRows(power(26))).toBe(0);
+  expect(await badRows(power(27))).toBe(1);
+  expect(await badRows('wide * 1e990')).toBe(1);
+  expect(await badRows('wide + float')).toBe(1);
+  expect(await badRows('wide + cast(text as decimal)')).toBe(1);
+});
+
+test.each(['TIMESTAMP_MS', 'TIMESTAMP', 'TIMESTAMP_NS'])(
+  'the clock of a %s is read as DuckDB reads it',
+  async (type) => {
+    const a = await parquetOf(
+      `SELECT i, if(i % 11 = 0, NULL, make_timestamp((i - 100) * ${type === 'TIMESTAMP_NS' ? 9 : 271}999999937000))::${type} AS t
+    FROM range(1000) r(i)`,
+    );
+    const starts = ['second', 'minute', 'hour', 'day'].map((unit) => `date_trunc('${unit}', t)`);
+    const parts = [
+      'i',
+      'hour(t)',
+      'minute(t)',
+      ...starts.map((start) => `date_diff('second', timestamp '1970-01-01 00:00:00', ${start})`),
+    ];
+    const derive = Object.fromEntries(parts.map((part, place) => [`p${place}`, part]));
+    const job = { job: 'top-n', input: 'a.parquet', derive, by: 'i', n: 'all', select: Object.keys(derive) };
+    const expected = await queryParquet(
+      { a },
+      `SELECT ${parts.map((part) => `coalesce(${part}::VARCHAR, '')`)} FROM $a ORDER BY i DESC`,
+    );
+    expect((await runOnFiles({ 'a.parquet': a }, job)).result).toBe(
+      `${[Object.keys(derive), ...expected].join('\n')}\n`,
+    );
+  },
+);

@@ -269,3 +269,20 @@ test.each(seeds)("patterns match as JavaScript's do, seed %i", (seed) => {
     }
   }
 });
+
+test.each(['([^/]+)/.*$', '(a*)a{17}b', '(?:[a-z]*/)*(.)z', '([^é]*)é', '(\\w*)\\w*\\w*!', '(.*)'])(
+  'the kernel takes long runs of %s as its twin does',
+  async (source) => {
+    const dice = diceFor(source);
+    const piece = () =>
+      dice.pick(['a', 'a', 'b', 'z', '/', 'é', '~', '!']).repeat(dice.pick([1, 1, 2, 15, 16, 17, 33]));
+    const texts = dice.times(300, () => dice.times(1 + dice.below(5), piece).join(''));
+    const derive = { changed: `regexp_replace(text, '${source}', '<$1>')` };
+    const { result } = await runOnFiles(
+      { 'a.csv': `id,text\n${texts.map((text, id) => `${id},${text}\n`).join('')}` },
+      { job: 'top-n', input: 'a.csv', derive, by: 'id', order: 'asc', n: 'all', select: ['id', 'changed'] },
+    );
+    const expected = texts.map((text, id) => `${id},${replaceMatches(text, patternFor(source), '<$1>')}\n`);
+    expect(result).toBe(`id,changed\n${expected.join('')}`);
+  },
+);

@@ -1,10 +1,13 @@
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
+import { Groups } from '../../functions/jobs/top-n/totals/groups.ts';
 import { memoryBudget } from '../../functions/sort/sort-buffer.ts';
+import { parquetOf } from '../support/parquet.ts';
 import { runOnFiles } from '../support/run-job.ts';
 
 const usualBudget = memoryBudget.bytes;
 afterEach(() => {
   memoryBudget.bytes = usualBudget;
+  vi.restoreAllMocks();
 });
 
 const rows = Array.from({ length: 60_000 }, (_, id) => ({
@@ -64,4 +67,23 @@ test.each([1, 2, 3, 5, 9])('a sum of addends near %i × 10^14 goes on past 64 bi
   const text = `g,v\n${`a,${whole}.999\n`.repeat(100_000)}`;
   const { result } = await runOnFiles({ 'a.csv': text }, { job: 'top-n', input: 'a.csv', groupBy: 'g', by: 'v' });
   expect(result).toBe(`g,sum_v\na,${100_000n * whole + 99_900n}\n`);
+});
+
+const uniqueIds = await parquetOf('SELECT i * 1000003 AS id FROM range(100000) t(i)', 'ROW_GROUP_SIZE 4096');
+
+test.each([
+  ['keeps its groups if all its later rows would fit', {}, 100, false],
+  ['spills them if the process has no room for those', {}, 480, true],
+  ['spills them if ranking them needs a sort buffer', { n: 2000 }, 100, true],
+  ['spills them if a later file has rows that it has not counted', { input: ['a.parquet', 'b.parquet'] }, 100, true],
+])("a run's only task that has passed its usual share of memory %s", async (_, more, processMb, spills) => {
+  memoryBudget.bytes = 500_000;
+  vi.spyOn(process.memoryUsage, 'rss').mockReturnValue(processMb * 2 ** 20);
+  const cleared = vi.spyOn(Groups.prototype, 'clear');
+  const { result } = await runOnFiles(
+    { 'a.parquet': uniqueIds, 'b.parquet': await parquetOf('SELECT 9::BIGINT AS id') },
+    { job: 'top-n', input: 'a.parquet', groupBy: 'id', totals: { n: 'count(*)' }, ...more },
+  );
+  expect(result).toMatch(/^id,n\n0,1\n1000003,1\n10000030,1\n/);
+  expect(cleared.mock.calls.length > 0).toBe(spills);
 });

@@ -51,6 +51,43 @@ test('a distinct count of the whole input meets each item in whichever batch its
   expect((await runOnFiles({ 'in/a.parquet': table }, { ...top, totals })).result).toBe(`all,late\n${counts}\n`);
 });
 
+test("the whole input's extremes are found in whichever batch their items first come", async () => {
+  const totals = {
+    least: 'min(small)',
+    most: 'max(price)',
+    first: 'min(word)',
+    late: 'max(small) filter (where price = 3 and small < 9)',
+  };
+  const [extremes] = await queryParquet({ a: table }, `SELECT ${Object.values(totals)} FROM $a`);
+  expect((await runOnFiles({ 'in/a.parquet': table }, { ...top, totals })).result).toBe(
+    `least,most,first,late\n${extremes.map((cell) => cell.replace(/\.00$/, ''))}\n`,
+  );
+});
+
+test.each([
+  ['stay close', 'i % 50 - 20'],
+  ['spread with each batch', '(i % 50) * (1 + i // 2048) - 1000'],
+  ['come to share their low bits', '(i % 8) + (i // 9000) * 1024'],
+  ['end up far apart', '(i % 8) + (i // 9000) * 4294967296'],
+  ['span all 64 bits', '[9223372036854775807, -9223372036854775807, 1][1 + i % 3]'],
+  ['are null at first', 'if(i < 5000, NULL, i % 3)'],
+])('integers with no dictionary that %s make the groups that DuckDB finds', async (_, integer) => {
+  const a = await parquetOf(
+    `SELECT if(i % 97 = 0, NULL, ${integer})::BIGINT AS k, i % 3 AS j FROM range(12000) t(i)`,
+    'ROW_GROUP_SIZE 2048, DICTIONARY_SIZE_LIMIT 0',
+  );
+  expect(await queryParquet({ a }, 'SELECT DISTINCT encodings FROM parquet_metadata($a)')).toEqual([['PLAIN']]);
+  for (const groupBy of [['k'], ['j', 'k']]) {
+    const cells = groupBy.map((name) => `coalesce(${name}::VARCHAR, '')`);
+    const expected = await queryParquet(
+      { a },
+      `SELECT ${cells}, count(*) n FROM $a GROUP BY ALL ORDER BY n DESC, ${cells}`,
+    );
+    const { result } = await runOnFiles({ 'in/a.parquet': a }, { ...top, groupBy, totals: { n: 'count(*)' } });
+    expect(result).toBe(`${[[...groupBy, 'n'], ...expected].join('\n')}\n`);
+  }
+});
+
 test('one value is one group in any type, and shows the spelling that came first', async () => {
   const files = {
     'in/a.parquet': await parquetOf('SELECT unnest([24, 1.5])::DECIMAL(9, 2) AS k'),

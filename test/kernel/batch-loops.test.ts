@@ -114,8 +114,12 @@ test.each([1, 3])('sums of %i groups are exact over mixed scales, signs and miss
     maxLength: 60,
     size: 'max',
   });
+  const wholeNumbers = fc.array(fc.record({ group: fc.nat(groups - 1), value: valueUpTo(0) }), {
+    maxLength: 60,
+    size: 'max',
+  });
   fc.assert(
-    fc.property(rows, (added) =>
+    fc.property(fc.oneof(rows, wholeNumbers), (added) =>
       withKernelNow((kernel) => {
         const sums = kernel.store(new Uint8Array(groups * SUM_BYTES));
         const ids = kernel.storeNumbers(added.map(({ group }) => group));
@@ -161,6 +165,27 @@ test('an item is worked on once, even if its result looks like none', () => {
       expect([...kernel.words.subarray(vector / 4, vector / 4 + 7)]).toEqual(codesOfRows.map((code) => results[code]));
     }
     expect(workedOn).toEqual([0, 1, 4]);
+  });
+});
+
+test.each([1, 16, 17, 128, 129, 300])('each of %i items is judged once, and visited once', (size) => {
+  withKernelNow((kernel) => {
+    const verdictOfItem = (code) => (code % 5 === 0 ? NO_RESULT : code % 251);
+    const codesOfRows = Array.from({ length: 1003 }, (_, row) => (row * row + (row >> 3)) % size);
+    const column = { dictionary: { size }, codes: () => address };
+    const [batch, address, vector] = [new Batch(kernel), kernel.storeNumbers(codesOfRows), kernel.allocate(1003)];
+    const [judge, visitor, judged, visited] = [new ItemResults(kernel, 1), new ItemResults(kernel, 1), [], []];
+    const selectedItems = () => Array.from(batch.selectedRows(), (row) => codesOfRows[row]);
+    for (const count of [37, 1003]) {
+      batch.selectFirst(count);
+      visitor.visit(batch, column, vector, () => visited.push(...selectedItems()));
+      judge.fill(batch, column, vector, () => {
+        judged.push(...selectedItems());
+        for (const row of batch.selectedRows()) kernel.bytes[vector + row] = verdictOfItem(codesOfRows[row]);
+      });
+      expect([...kernel.copyOut(vector, vector + count)]).toEqual(codesOfRows.slice(0, count).map(verdictOfItem));
+    }
+    expect([judged, visited]).toEqual(Array(2).fill([...new Set(codesOfRows)]));
   });
 });
 
