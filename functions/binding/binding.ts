@@ -39,6 +39,7 @@ export function columnUse(binding: Omit<Binding, 'styles'>, shape: ResultShape):
   return {
     examined: [...new Set([...binding.key, ...binding.group, ...values])].filter(isOwn),
     written: binding.output.filter(isOwn),
+    addedCount: binding.added.length,
     ranked: rankedUse(binding, isOwn),
     keepsTypes: keepsTypes(shape) && hasTypedCells(firstType),
     keepsBytes: shape.format === 'parquet' && firstType === 'parquet',

@@ -130,6 +130,8 @@ export interface ColumnUse {
   examined: number[];
   /** The columns that only go into the result. They are needed only for the rows selected at `ColumnVectors.fetch`. */
   written: number[];
+  /** How many columns will be added to them, each of which may take as much room as a batch's text. */
+  addedCount?: number;
   /** Whether `ColumnVectors.writtenVectorOf` should give cells of the type that the sample's `cellType` names. */
   keepsTypes?: boolean;
   /** Binary cells spell odd bytes as \xNN. This has them spell a backslash so too, for an output that restores the bytes. */
