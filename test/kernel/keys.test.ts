@@ -78,6 +78,17 @@ test('the kernel reads numbers as the slow path does', () => {
   );
 });
 
+test('whole numbers of every length are read as the slow path does, with any one byte spoiled', async () => {
+  const limits = [-2n, -1n, 0n, 1n].map((step) => `${2n ** 63n + step}`);
+  const digits = Array.from({ length: 21 }, (_, length) => '9182736450918273645091'.slice(0, length + 1));
+  const texts = [...digits, ...limits, '9'.repeat(19), `${'0'.repeat(18)}7`].flatMap((whole) => [
+    whole,
+    ...[...whole].flatMap((_, at) => [...'/:.é'].map((odd) => whole.slice(0, at) + odd + whole.slice(at + 1))),
+  ]);
+  const style = { type: 'number', decimal: '.', unit: undefined } as ValueStyle;
+  await expectSameValues([...texts, ...texts.map((text) => `-${text}`)], style, false);
+});
+
 test('the kernel reads ISO dates as the slow path does', () => {
   const digits = (max: number, length = 2) => fc.nat(max).map((number) => String(number).padStart(length, '0'));
   const day = fc.tuple(

@@ -2,8 +2,9 @@
 import { FALSE, MEMO_BYTES, TRUE } from '../../operations';
 import { byteAt, COLON, LETTER_T, LETTER_Z, MINUS, POINT, ZERO } from '../bytes';
 import { writeField, writePair } from '../values/dates';
-import { EIGHT_ZEROS, spreadDigits, writeDigits, writeFraction } from '../values/digits';
+import { spreadDigits, writeDigits, writeFraction } from '../values/digits';
 import { powerOfTen } from '../values/numbers';
+import { EIGHT_ZEROS } from '../values/whole-numbers';
 import { divideWide, loadWide, negateWide, wideHigh } from '../values/wide';
 import { between, LEFT, NULL, scaleOf } from './operands';
 import { DAY_MS, dateOf, MS_TO_1970, sinceYearZero } from './times';

@@ -17,7 +17,7 @@ import { byteAt, MINUS, ZERO, zeroBytes } from '../bytes';
 import { copySlotKey, isLong, LONG_ADDRESS, LONG_LENGTH, rowKey } from '../keys/row-keys';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
 import { writeDigits } from '../values/digits';
-import { readWholeNumber } from '../values/numbers';
+import { readWholeNumber } from '../values/whole-numbers';
 import { idOf } from './groups';
 
 /** The lowest 2^32 integers stand for texts, so a number among those counts as a text itself. */

@@ -1,16 +1,8 @@
 /* The calendar, and reading ISO 8601 as milliseconds since 1970, with decimals. Other spellings are left unread. */
 
-import {
-  CELL_BYTES,
-  SELECTION,
-  STATE_MISSING,
-  STATE_READ,
-  STATE_UNREAD,
-  VALUE_BYTES,
-  VALUE_STATE,
-} from '../../memory-map';
+import { SELECTION, STATE_MISSING, STATE_READ, STATE_UNREAD, VALUE_BYTES, VALUE_STATE } from '../../memory-map';
 import { byteAt, COLON, LETTER_T, LETTER_Z, MINUS, PLUS, POINT, QUOTE, SPACE, ZERO } from '../bytes';
-import { selectionEnd } from '../selection';
+import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
 import { powerOfTen, storeValue } from './numbers';
 
 /* What writing a date takes, wherever the date comes from. */
@@ -50,16 +42,15 @@ const NOT_DIGITS: u32 = 100_000;
 /** Further from 1970, nanoseconds overflow 64 bits. */
 const MAX_NANOSECOND_SECONDS: i64 = 9_000_000_000;
 const MONTH_DAYS = memory.data<u8>([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]);
-const NO_DAY: i64 = -1;
 /** "00:00:00". Once that is taken off, adding the next sets the high bit of each byte that is not what it should be. */
 const MIDNIGHT: u64 = 0x30303a30303a3030;
 const ABOVE_DIGIT_OR_COLON: u64 = 0x76767f76767f7676;
 const HIGH_BITS: u64 = 0x8080808080808080;
 
-/** Neighbouring rows mostly have the same day, so the last one read is kept with its ten bytes. */
-let lastHead: u64 = 0;
-let lastTail: u32 = 0;
-let lastDay: i64 = NO_DAY;
+/** Neighbouring rows mostly have the same month, so the last one read is kept: its eight bytes, first second and days. */
+let monthText: u64 = 0;
+let monthStart: i64 = 0;
+let monthDays: u32 = 0;
 
 function twoDigits(at: usize): u32 {
   const tens = byteAt(at) - ZERO;
@@ -79,14 +70,14 @@ export function daysSince1970(year: u32, month: u32, day: u32): i64 {
   return i64(years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day) - 719_469;
 }
 
-/** The day that the first ten bytes spell, in seconds since 1970, or NO_DAY. */
-function readDay(start: usize): i64 {
-  if (byteAt(start + 4) !== MINUS || byteAt(start + 7) !== MINUS) return NO_DAY;
+/** Reads eight bytes such as `1999-12-`. What is no month has no days. */
+function readMonth(start: usize): void {
   const year = inline.always(twoDigits(start)) * 100 + inline.always(twoDigits(start + 2));
   const month = inline.always(twoDigits(start + 5));
-  const day = inline.always(twoDigits(start + 8));
-  if (year - 1000 > 8999 || month - 1 > 11 || day - 1 >= daysInMonth(year, month)) return NO_DAY;
-  return daysSince1970(year, month, day) * 86_400;
+  const isMonth = byteAt(start + 4) === MINUS && byteAt(start + 7) === MINUS && year - 1000 <= 8999 && month - 1 <= 11;
+  monthText = load<u64>(start);
+  monthStart = inline.always(daysSince1970(year, month, 1)) * 86_400;
+  monthDays = isMonth ? inline.always(daysInMonth(year, month)) : 0;
 }
 
 /** The seconds since midnight that eight bytes such as 23:59:59 spell, or a negative number. */
@@ -103,15 +94,10 @@ function readClock(text: u64): i64 {
 function readDate(start: usize, end: usize, value: usize): u32 {
   if (start === end) return STATE_MISSING;
   if (end - start < 10) return STATE_UNREAD;
-  const head = load<u64>(start);
-  const tail: u32 = load<u16>(start + 8);
-  if (head !== lastHead || tail !== lastTail) {
-    lastHead = head;
-    lastTail = tail;
-    lastDay = inline.always(readDay(start));
-  }
-  let seconds = lastDay;
-  if (seconds === NO_DAY) return STATE_UNREAD;
+  if (load<u64>(start) !== monthText) inline.always(readMonth(start));
+  const daysBefore = inline.always(twoDigits(start + 8)) - 1;
+  if (daysBefore >= monthDays) return STATE_UNREAD;
+  let seconds = monthStart + i64(daysBefore * 86_400);
   let fraction: i64 = 0;
   let decimals: u32 = 0;
 
@@ -128,21 +114,25 @@ function readDate(start: usize, end: usize, value: usize): u32 {
       if (decimals === 0) return STATE_UNREAD;
     }
     if (end - at === 6 && (byteAt(at) === PLUS || byteAt(at) === MINUS) && byteAt(at + 3) === COLON) {
-      if (twoDigits(at + 1) > 13 || twoDigits(at + 4) > 59) return STATE_UNREAD;
-      const ahead = i64(twoDigits(at + 1) * 3600 + twoDigits(at + 4) * 60);
+      const hours = inline.always(twoDigits(at + 1));
+      const minutes = inline.always(twoDigits(at + 4));
+      if (hours > 13 || minutes > 59) return STATE_UNREAD;
+      const ahead = i64(hours * 3600 + minutes * 60);
       seconds += byteAt(at) === PLUS ? -ahead : ahead;
     } else if (at !== end && (end - at !== 1 || byteAt(at) !== LETTER_Z)) return STATE_UNREAD;
   }
 
-  return inline.always(storeInstant(value, seconds, fraction, decimals));
+  if (decimals !== 0) return inline.always(storeInstant(value, seconds, fraction, decimals));
+  inline.always(storeValue(value, seconds * 1000, 0));
+  return STATE_READ;
 }
 
 /** `fraction` is of a second, and has `decimals` digits. Returns the state. */
 export function storeInstant(value: usize, seconds: i64, fraction: i64, decimals: u32): u32 {
   if (decimals > 6 && abs(seconds) > MAX_NANOSECOND_SECONDS) return STATE_UNREAD;
-  const exact = seconds * i64(powerOfTen(decimals)) + fraction;
-  if (decimals >= 3) storeValue(value, exact, decimals - 3);
-  else storeValue(value, exact * i64(powerOfTen(3 - decimals)), 0);
+  const exact = seconds * i64(inline.always(powerOfTen(decimals))) + fraction;
+  if (decimals >= 3) inline.always(storeValue(value, exact, decimals - 3));
+  else inline.always(storeValue(value, exact * i64(inline.always(powerOfTen(3 - decimals))), 0));
   return STATE_READ;
 }
 
@@ -151,11 +141,13 @@ export function readDates(count: u32, cells: usize, values: usize): u32 {
   let unusual: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
-    const start: usize = load<u32>(cells + row * CELL_BYTES);
-    const quotes = usize(byteAt(start) === QUOTE);
-    const state = readDate(start + quotes, load<u32>(cells + row * CELL_BYTES, 4) - quotes, values + row * VALUE_BYTES);
-    store<u8>(values + row * VALUE_BYTES, state, VALUE_STATE);
-    unusual += u32(state !== STATE_READ);
+    const bounds = boundsOf(cells, row);
+    const value = values + row * VALUE_BYTES;
+    const quotes = usize(byteAt(startOf(bounds)) === QUOTE);
+    const state = inline.always(readDate(startOf(bounds) + quotes, endOf(bounds) - quotes, value));
+    if (state === STATE_READ) continue;
+    store<u8>(value, state, VALUE_STATE);
+    unusual++;
   }
   return unusual;
 }

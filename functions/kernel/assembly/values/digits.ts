@@ -1,7 +1,7 @@
 import { byteAt, ZERO } from '../bytes';
 import { powerOfTen } from './numbers';
+import { EIGHT_ZEROS } from './whole-numbers';
 
-export const EIGHT_ZEROS: u64 = 0x3030303030303030;
 const EIGHT_DIGITS: u64 = 100_000_000;
 
 /** A byte for each digit of a number below 10^8, the first lowest. It halves all parts at once: fours, pairs, digits. */

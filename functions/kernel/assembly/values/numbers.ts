@@ -12,13 +12,9 @@ import {
 } from '../../memory-map';
 import { byteAt, MINUS, QUOTE, SPACE, ZERO } from '../bytes';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
+import { EIGHT_ZEROS, eightDigits, nonDigits, readWholeNumber, withSign } from './whole-numbers';
 
 const NINE: u32 = 0x39;
-const EACH_BYTE: u64 = 0x0101010101010101;
-const EIGHT_ZEROS: u64 = 0x3030303030303030;
-const HIGH_BITS: u64 = 0x8080808080808080;
-/** Added to a byte, this sets its high bit if it is above 9. */
-const ABOVE_NINE: u64 = 0x7676767676767676;
 /** Below this, one more digit still leaves at most 18. */
 export const MAX_BEFORE_DIGIT: u64 = 100_000_000_000_000_000;
 
@@ -41,45 +37,13 @@ export function storeValue(value: usize, digits: i64, scale: u32): void {
   store<u64>(value + VALUE_SCALE, scale | (STATE_READ << 8));
 }
 
-/** `negative` is 0 or 1. V8 makes a branch of `select`, and signs cannot be predicted. */
-export function withSign(magnitude: u64, negative: u32): i64 {
-  return (i64(magnitude) ^ -i64(negative)) + i64(negative);
-}
-
-/** Each byte is a digit's value, the first lowest. */
-export function eightDigits(digits: u64): u64 {
-  const pairs = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-  const fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
-  return (fours * 10000 + (fours >> 32)) & 0xffffffff;
-}
-
-/** The number that one to eight digits spell. */
-export function readDigits(start: usize, length: u32): u64 {
-  return inline.always(eightDigits((load<u64>(start) ^ EIGHT_ZEROS) << u64(64 - (length << 3))));
-}
-
-/** Reads a sign and up to 19 digits, with `shift` taken off each byte. Anything else, or past 64 bits, is i64.MIN_VALUE. */
-export function readWholeNumber(start: usize, end: usize, shift: u32): i64 {
-  const isNegative = byteAt(start) === MINUS + shift;
-  let at = start + usize(isNegative);
-  if (u32(end - at) - 1 >= 19) return i64.MIN_VALUE;
-  let magnitude: u64 = 0;
-  for (let size = ((u32(end - at) - 1) & 7) + 1; at < end; at += size, size = 8) {
-    const digits = (load<u64>(at) - u64(ZERO + shift) * EACH_BYTE) << u64(64 - (size << 3));
-    if ((((digits + ABOVE_NINE) | digits) & HIGH_BITS) !== 0) return i64.MIN_VALUE;
-    magnitude = magnitude * 100_000_000 + inline.always(eightDigits(digits));
-  }
-  if (i64(magnitude) < 0) return i64.MIN_VALUE;
-  return inline.always(withSign(magnitude, u32(isNegative)));
-}
-
 /** Reads up to eight characters without a loop: a sign, digits and a decimal mark. Returns false for anything else. */
 function readShort(text: u64, size: u32, decimal: u32, value: usize): bool {
   const negative = u32(u32(text & 0xff) === MINUS);
   const length = size - negative;
   if (((size - 1) | (length - 1)) >= 8) return false;
   let digits = ((text >> u64(negative << 3)) ^ EIGHT_ZEROS) << u64(64 - (length << 3));
-  const others = ((digits + ABOVE_NINE) | digits) & HIGH_BITS;
+  const others = inline.always(nonDigits(digits));
   let scale: u32 = 0;
   if (others !== 0) {
     scale = u32(clz(others) >> 3);
@@ -92,15 +56,8 @@ function readShort(text: u64, size: u32, decimal: u32, value: usize): bool {
   return true;
 }
 
-/** Reads a whole number of 64 bits, or up to 18 digits with thousands in threes. Returns the value's state. */
+/** Reads up to 18 digits with thousands in threes. Returns the value's state. */
 function readLong(cellStart: usize, cellEnd: usize, decimal: u32, thousands: u32, value: usize): u32 {
-  // Two bytes turn away most exponents and amounts with cents.
-  const mayBeWhole = cellEnd - cellStart > 8 && byteAt(cellStart + 1) - ZERO <= 9 && byteAt(cellEnd - 3) - ZERO <= 9;
-  const whole = mayBeWhole ? inline.always(readWholeNumber(cellStart, cellEnd, 0)) : i64.MIN_VALUE;
-  if (whole !== i64.MIN_VALUE) {
-    storeValue(value, whole, 0);
-    return STATE_READ;
-  }
   let at = cellStart;
   let end = cellEnd;
   while (at < end && byteAt(at) === SPACE) at++;
@@ -129,7 +86,7 @@ function readLong(cellStart: usize, cellEnd: usize, decimal: u32, thousands: u32
   if (lastGroup === 0 || (inFraction ? lastGroup > u32(MAX_SCALE) : groupStart !== first && lastGroup !== 3)) {
     return STATE_UNREAD;
   }
-  storeValue(value, negative ? -i64(digits) : i64(digits), inFraction ? lastGroup : 0);
+  inline.always(storeValue(value, negative ? -i64(digits) : i64(digits), inFraction ? lastGroup : 0));
   return STATE_READ;
 }
 
@@ -147,11 +104,17 @@ export function readNumbers(count: u32, cells: usize, values: usize, decimal: u3
       text = load<u64>(++start);
       end--;
     }
-    if (inline.always(readShort(text, u32(end - start), decimal, value))) continue;
+    if (end - start <= 8) {
+      if (inline.always(readShort(text, u32(end - start), decimal, value))) continue;
+    } else if (inline.always(nonDigits((text ^ EIGHT_ZEROS) >> 8)) === 0) {
+      const whole = inline.always(readWholeNumber(start, end, 0));
+      inline.always(storeValue(value, whole, 0));
+      if (whole !== i64.MIN_VALUE) continue;
+    }
     // The first byte turns away money, brackets and words, which a whole column may be written in.
     const first = u32(text & 0xff);
     const mayBePlain = first - MINUS <= NINE - MINUS || first === SPACE || start === end;
-    const state = mayBePlain ? readLong(start, end, decimal, thousands, value) : u32(STATE_UNREAD);
+    const state = mayBePlain ? inline.always(readLong(start, end, decimal, thousands, value)) : u32(STATE_UNREAD);
     store<u8>(value, state, VALUE_STATE);
     unusual += u32(state !== STATE_READ);
   }

@@ -55,15 +55,8 @@ import { byteAt, QUOTE, ZERO } from '../bytes';
 import { firstLanes } from '../keys/key-parts';
 import { boundsOf, denseRows, endOf, startOf } from '../selection';
 import { daysInMonth, daysSince1970, storeInstant } from './dates';
-import {
-  eightDigits,
-  floatPowerOfTen,
-  MAX_BEFORE_DIGIT,
-  powerOfTen,
-  readDigits,
-  storeValue,
-  withSign,
-} from './numbers';
+import { floatPowerOfTen, MAX_BEFORE_DIGIT, powerOfTen, storeValue } from './numbers';
+import { eightDigits, readDigits, withSign } from './whole-numbers';
 
 /** The template that the last `readByOutline` began for an outline that was new, or 0. */
 export let newTemplate: usize = 0;
