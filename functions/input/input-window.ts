@@ -1,19 +1,27 @@
 /* The bytes that a scanner of text reads: which range of the file, and the part of it that is in the kernel's memory. */
 import type { Kernel } from '../kernel/kernel.ts';
-import { WINDOW_BYTES } from '../kernel/memory-map.ts';
+import { BATCH_ROWS, WINDOW_BYTES } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
 import { KIB } from '../limits.ts';
 import type { ByteReader, Storage } from '../storage/storage.ts';
 import { CR, LF, SPACE } from '../values/text.ts';
-import type { RowSink, ScanRequest } from './input-format.ts';
+import type { ColumnUse, RowSink, ScanRequest } from './input-format.ts';
 import type { FileFormat } from './table-sample.ts';
 
 const SMALLEST_READ_BYTES = 4 * KIB;
 /** How far it reads past the likely end: within what S3 is first asked for, so that no second request is needed. */
 const OVERRUN_BYTES = 256 * KIB;
-/** A usual window holds so few wide rows that the JavaScript for each batch costs more than leaving the cache does. */
-export const WIDE_WINDOW_BYTES = 2 * WINDOW_BYTES;
 const WIDE_ROW_BYTES = 128;
+/** A usual window holds so few wide rows that the JavaScript for each batch costs more than leaving the cache does. */
+const WIDE_WINDOW = { rows: BATCH_ROWS / 2, leastBytes: 2 * WINDOW_BYTES, mostBytes: 8 * WINDOW_BYTES };
+/** Each column that a job works on may take as much room as the window. */
+const ROOM_FOR_COLUMNS = 64 * WINDOW_BYTES;
+
+/** The most that a window of wide rows may hold. */
+export function widestWindow({ examined, written, addedCount = 0 }: ColumnUse): number {
+  const share = Math.floor(ROOM_FOR_COLUMNS / Math.max(examined.length + written.length, addedCount));
+  return Math.min(WIDE_WINDOW.mostBytes, Math.max(WIDE_WINDOW.leastBytes, share));
+}
 
 /** The bytes of a stream that are read but not yet consumed, held in the kernel's memory from `start` to `end`. */
 export class InputWindow {
@@ -53,8 +61,8 @@ export class InputWindow {
   }
 
   /** Makes later reads larger if rows of this size are wide. */
-  fitRows(rowBytes: number): void {
-    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = WIDE_WINDOW_BYTES;
+  fitRows(rowBytes: number, mostBytes: number): void {
+    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = Math.min(mostBytes, Math.floor(rowBytes) * WIDE_WINDOW.rows);
   }
 
   /** `likelyEnd` is about how far into the stream the scan will stop. */

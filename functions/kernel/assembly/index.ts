@@ -8,11 +8,12 @@ export {
   indexUsualRows,
   isSurelyUtf8,
   locateCells,
+  warmedCells,
 } from './csv/records';
 export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
-export { passShortCharacters } from './csv/utf8-blocks';
+export { keepOddBlocks } from './csv/utf8-blocks';
 export { spreadItemResults, storeItemResults } from './dictionaries';
 export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';

@@ -24,7 +24,7 @@ import {
   type TwinModel,
   type TwinReader,
 } from '../../input-format.ts';
-import { withTextRange } from '../../input-window.ts';
+import { widestWindow, withTextRange } from '../../input-window.ts';
 import { refuseBinary, refuseMarkup } from '../../other-formats.ts';
 import { describeStop, swallowsRows } from './faults.ts';
 import { findFormat } from './find/find-format.ts';
@@ -124,7 +124,7 @@ class CsvScanner implements Scanner<TableFormat, ByteReader> {
       const reopen = scanRequest.file.bytes > MOST_ADDED_BYTES ? undefined : () => this.#reopen(scanRequest);
       let hasSwallowedRows = false;
       const span = await this.#spans.scan(
-        { format, from, offset, seesTotals: use.seesTotals, reopen, ...range },
+        { format, from, offset, seesTotals: use.seesTotals, reopen, widestWindow: widestWindow(use), ...range },
         {
           consume: (batch) => sink.consume(batch),
           reject: async (line, cause, text) => {

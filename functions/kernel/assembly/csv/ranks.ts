@@ -1,7 +1,21 @@
-/* A separator's rank is the number of separators before it. These go between ranks and offsets, by what `findSeparators` made. */
+/* A separator's rank is the number of separators before it. These go between ranks and offsets, by what `separators.ts` made. */
+import { everyFourth } from '../block-masks';
 
+/** How many bits an unaligned load of the bitmap is sure to give. */
+export const WORD_BITS: u32 = 56;
 const EACH_BYTE: u64 = 0x0101010101010101;
 const HIGH_BITS: u64 = 0x8080808080808080;
+
+export function separatorBits(bitmap: usize, offset: u32): u64 {
+  return (load<u64>(bitmap + (offset >> 3)) >> u64(offset & 7)) & ((u64(1) << WORD_BITS) - 1);
+}
+
+/** The offset of the first separator at or after `from`. */
+export function nextSeparator(bitmap: usize, from: u32): u32 {
+  let offset = from;
+  while (inline.always(separatorBits(bitmap, offset)) === 0) offset += WORD_BITS;
+  return offset + u32(ctz(inline.always(separatorBits(bitmap, offset))));
+}
 
 /** How many separators lie up to `offset`, that one included. */
 export function rankAt(bitmap: usize, ranks: usize, offset: u32): u32 {
@@ -36,8 +50,9 @@ export function blockOfRank(ranks: usize, rank: u32, firstBlock: u32): u32 {
   let above: u64;
   do {
     const next = ranks + (block << 2) + 4;
-    const first = i16x8.narrow_i32x4_s(i32x4.gt_s(v128.load(next), wanted), i32x4.gt_s(v128.load(next + 16), wanted));
-    above = u64(i64x2.extract_lane(i8x16.narrow_i16x8_s(first, first), 0));
+    const first = i32x4.gt_s(v128.load(next), wanted);
+    const second = i32x4.gt_s(v128.load(next + 16), wanted);
+    above = u64(i64x2.extract_lane(inline.always(everyFourth(first, second, first, second, 0)), 0));
     block += u32(ctz(above) >> 3);
   } while (above === 0);
   return block;

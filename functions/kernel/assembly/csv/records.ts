@@ -6,12 +6,13 @@
 import { CANDIDATES, CELL_BYTES, LAST_KIND, PAIR_MASK, ROW_BOUNDS, SELECTION } from '../../memory-map';
 import { byteAt, CR, isBlank, LF, QUOTE, SPACE } from '../bytes';
 import { boundsOf, endOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
-import { blockOfRank, offsetOfRank, rankAt, rankBefore } from './ranks';
-import { findSeparators, nonAsciiEnd, REFUSED, sawQuote, sawQuotedLineEnd } from './separators';
+import { locateFarCells } from './far-cells';
+import { forgetCells, keepIfWhole, recallCells } from './kept-cells';
+import { nextSeparator, rankAt, separatorBits, WORD_BITS } from './ranks';
+import { isScanDone, lineEndCount, oddBlocksEnd, sawQuote, sawQuotedLineEnd, scanStep, startScan } from './separators';
 import { areBlocksUtf8 } from './utf8-blocks';
 
-/** How many bits an unaligned load of the bitmap is sure to give. */
-const WORD_BITS: u32 = 56;
+const REFUSED: i32 = -1;
 const CRLF: u16 = 0x0a0d;
 const LONG_ROW_BYTES: u32 = 160;
 /** Before this column, a walk from the row's start is short. */
@@ -21,19 +22,22 @@ const FIRST_FAR_COLUMN: u32 = 3;
 export let indexedEnd: usize = 0;
 export let indexedLineEnds: u32 = 0;
 export let listedRows: u32 = 0;
+/** Exported so that the loads which make it are not optimised away. */
+export let warmedCells: u32 = 0;
 
 let base: usize = 0;
 let bitmap: usize = 0;
 let ranks: usize = 0;
-let nonAscii: usize = 0;
-/** Whether the rows are long enough for `locateFarCells` to be the quicker. */
+let oddBlocks: usize = 0;
+let ranksPerRow: u32 = 0;
+/** Whether the rows are so long that a cell is slow to find, and has a cache line of its own. */
 let hasLongRows: bool = false;
 
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs a quarter of the window's size, and
- * 64 bytes. `listsNonAscii` readies the text for `isSurelyUtf8`.
+ * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs half of the window's size, and
+ * 128 bytes. `checksUtf8` readies the text for `isSurelyUtf8`.
  */
 export function indexRecords(
   start: usize,
@@ -44,29 +48,34 @@ export function indexRecords(
   width: u32,
   cellCount: u32,
   firstPairs: usize,
-  listsNonAscii: bool,
+  checksUtf8: bool,
 ): i32 {
+  const length = u32(end - start);
   base = start;
-  bitmap = scratch;
-  ranks = scratch + ((end - start) >> 3) + 16;
-  nonAscii = listsNonAscii ? ranks + ((end - start) >> 4) + 16 : 0;
-  const found = findSeparators(start, end, delimiter, scratch, ranks, nonAscii);
-  if (found === REFUSED || (sawQuote && !quoting)) return REFUSED;
-
+  bitmap = scratch + 8;
+  ranks = bitmap + (length >> 3) + 16;
+  oddBlocks = checksUtf8 ? ranks + (length >> 4) + 16 : 0;
   listedRows = 0;
-  const endBytes: u32 = found > 0 && load<u16>(start + load<u32>(ROW_BOUNDS)) === CRLF ? 2 : 1;
+  let endBytes: u32 = 1;
   let rows: u32 = 0;
-  if (cellCount === 0 || cellCount === width) {
+  startScan(delimiter, oddBlocks);
+  do {
+    if (!scanStep(start, length, bitmap, ranks) || (sawQuote && !quoting)) return REFUSED;
+    if (lineEndCount === 0 || (cellCount !== 0 && cellCount !== width)) continue;
+    if (rows === 0 && load<u16>(start + load<u32>(ROW_BOUNDS)) === CRLF) endBytes = 2;
     rows =
       endBytes === 1
-        ? indexUsualRows(found, delimiter, width, firstPairs)
-        : indexCrlfRows(found, delimiter, width, firstPairs);
-  }
-  let lineEnds = u32(found) - rows * (endBytes - 1);
+        ? indexUsualRows(rows, delimiter, width, firstPairs)
+        : indexCrlfRows(rows, delimiter, width, firstPairs);
+  } while (!isScanDone(length));
+
+  const found = lineEndCount;
+  const usualRows = rows;
+  let lineEnds = found - rows * (endBytes - 1);
   let next = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + endBytes;
   let rankAtNext = rows * (width + endBytes - 1);
   let listed: usize = CANDIDATES + (listedRows << 2);
-  for (let index = rows * endBytes; index < u32(found); index++) {
+  for (let index = rows * endBytes; index < found; index++) {
     const lineEnd = load<u32>(ROW_BOUNDS + index * CELL_BYTES);
     const rowStart = next;
     let rowEnd = start + lineEnd;
@@ -76,7 +85,7 @@ export function indexRecords(
       if (index > 0 && byteAt(rowEnd - 1) === CR && byteAt(rowEnd) === LF) lineEnds--;
       continue;
     }
-    const rank = inline.always(rankAt(scratch, ranks, lineEnd));
+    const rank = inline.always(rankAt(bitmap, ranks, lineEnd));
     const cells = rank - rankAtNext;
     rankAtNext = rank;
 
@@ -103,28 +112,30 @@ export function indexRecords(
   if (found > 0 && byteAt(next - 1) === CR && byteAt(next) === LF) next++;
   indexedEnd = next;
   hasLongRows = u32(next - start) > rows * LONG_ROW_BYTES;
+  ranksPerRow = rows === usualRows ? width + endBytes - 1 : 0;
+  forgetCells(rows, scratch + (length >> 2) + 64);
   indexedLineEnds = sawQuotedLineEnd ? countLineEnds(start, next) : lineEnds;
   return i32(rows);
 }
 
 /** These two are exported so that they are not inlined, as alone each fits in the processor's registers. */
-export function indexUsualRows(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
-  return inline.always(indexAlike(lineEnds, delimiter, width, firstPairs, 1));
+export function indexUsualRows(taken: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
+  return inline.always(indexAlike(taken, delimiter, width, firstPairs, 1));
 }
 
-export function indexCrlfRows(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
-  return inline.always(indexAlike(lineEnds, delimiter, width, firstPairs, 2));
+export function indexCrlfRows(taken: u32, delimiter: u32, width: u32, firstPairs: usize): u32 {
+  return inline.always(indexAlike(taken, delimiter, width, firstPairs, 2));
 }
 
-/** Takes rows for as long as each has `width` cells, cannot be blank and has a line end of `endBytes`. Returns their number. */
-function indexAlike(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize, endBytes: u32): u32 {
+/** Takes more rows while each has `width` cells, cannot be blank and has a line end of `endBytes`. Returns how many are taken. */
+function indexAlike(taken: u32, delimiter: u32, width: u32, firstPairs: usize, endBytes: u32): u32 {
   const start = base;
   const bitmapStart = bitmap;
   const ranksStart = ranks;
-  let rowStart = start;
-  let at: usize = ROW_BOUNDS;
-  const last = at + (lineEnds / endBytes) * CELL_BYTES;
-  for (let rank = width; at < last; at += CELL_BYTES, rank += width + endBytes - 1) {
+  let rowStart = taken === 0 ? start : endOf(boundsOf(ROW_BOUNDS, taken - 1)) + endBytes;
+  let at: usize = ROW_BOUNDS + taken * CELL_BYTES;
+  const last: usize = ROW_BOUNDS + (lineEndCount / endBytes) * CELL_BYTES;
+  for (let rank = width + taken * (width + endBytes - 1); at < last; at += CELL_BYTES, rank += width + endBytes - 1) {
     const lineEnd = u32(load<u64>(endBytes === 1 ? at : 2 * at - ROW_BOUNDS));
     if (endBytes === 2 && u16(load<u64>(start + lineEnd)) !== CRLF) break;
     const head = u32(load<u64>(rowStart));
@@ -142,7 +153,7 @@ function indexAlike(lineEnds: u32, delimiter: u32, width: u32, firstPairs: usize
 
 /** Of the records last indexed. If not, the host must look. */
 export function isSurelyUtf8(): bool {
-  return nonAscii !== 0 && areBlocksUtf8(nonAscii, nonAsciiEnd, base, indexedEnd);
+  return oddBlocks !== 0 && areBlocksUtf8(oddBlocks, oddBlocksEnd, base, indexedEnd);
 }
 
 /** What a row may be, by its first four bytes. */
@@ -176,20 +187,9 @@ export function countLineEnds(start: usize, end: usize): u32 {
   return count;
 }
 
-function separatorBits(bitmapStart: usize, offset: u32): u64 {
-  return (load<u64>(bitmapStart + (offset >> 3)) >> u64(offset & 7)) & ((u64(1) << WORD_BITS) - 1);
-}
-
-/** The offset of the first separator at or after `from`. */
-function nextSeparator(from: u32): u32 {
-  let offset = from;
-  while (separatorBits(bitmap, offset) === 0) offset += WORD_BITS;
-  return offset + u32(ctz(separatorBits(bitmap, offset)));
-}
-
 function endOfCells(rowStart: usize, count: u32): usize {
   let offset = u32(rowStart - base);
-  for (let cell: u32 = 0; cell < count; cell++) offset = nextSeparator(offset) + 1;
+  for (let cell: u32 = 0; cell < count; cell++) offset = nextSeparator(bitmap, offset) + 1;
   return base + offset - 1;
 }
 
@@ -208,40 +208,23 @@ function dropLowest(bits: u64): u64 {
 
 /** Fills a cell vector for the selected rows. */
 export function locateCells(count: u32, column: u32, cells: usize): void {
-  if (hasLongRows && column >= FIRST_FAR_COLUMN) locateFarCells(count, column, cells);
-  else locateNearCells(count, column, cells);
+  if (!hasLongRows) locateNearCells(count, column, cells);
+  else if (count > 0 && !recallCells(count, column, cells)) {
+    if (column < FIRST_FAR_COLUMN) locateNearCells(count, column, cells);
+    else locateFarCells(count, column, cells, base, bitmap, ranks, ranksPerRow);
+    keepIfWhole(count, column, cells);
+    warmCells(count, cells);
+  }
 }
 
-/**
- * Goes straight to each cell by the ranks, since in long rows a walk's length cannot be predicted. Each step is a long
- * chain of instructions, so it has a loop of its own, in which many rows overlap. They pass their results in `cells`.
- */
-function locateFarCells(count: u32, column: u32, cells: usize): void {
-  const start = base;
-  const bitmapStart = bitmap;
-  const ranksStart = ranks;
-  const last = selectionEnd(count);
-  for (let place: usize = SELECTION; place < last; place += 4) {
-    const row = load<u32>(place);
-    const rowStart = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
-    storeBounds(cells, row, rowStart >> 6, inline.always(rankBefore(bitmapStart, ranksStart, rowStart)) + column - 1);
+/** The text has left the cache since it was scanned. This loop is so short that many of its loads are under way at once. */
+function warmCells(count: u32, cells: usize): void {
+  let sum: u32 = 0;
+  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    const bounds = boundsOf(cells, load<u32>(place));
+    sum += u32(load<u64>(startOf(bounds))) + u32(load<u64>(endOf(bounds)));
   }
-  for (let place: usize = SELECTION; place < last; place += 4) {
-    const cell = cells + load<u32>(place) * CELL_BYTES;
-    const blockAndRank = load<u64>(cell);
-    const rank = u32(blockAndRank >> 32);
-    storeBounds(cell, 0, inline.always(blockOfRank(ranksStart, rank, u32(blockAndRank))), rank);
-  }
-  for (let place: usize = SELECTION; place < last; place += 4) {
-    const cell = cells + load<u32>(place) * CELL_BYTES;
-    const blockAndRank = load<u64>(cell);
-    store<u64>(cell, inline.always(offsetOfRank(bitmapStart, ranksStart, u32(blockAndRank >> 32), u32(blockAndRank))));
-  }
-  for (let place: usize = SELECTION; place < last; place += 4) {
-    const cell = cells + load<u32>(place) * CELL_BYTES;
-    const offset = u32(load<u64>(cell)) + 1;
-    storeBounds(cell, 0, start + offset, start + inline.always(nextSeparator(offset)));
-  }
+  warmedCells = sum;
 }
 
 function locateNearCells(count: u32, column: u32, cells: usize): void {
@@ -285,7 +268,7 @@ export function locateRow(row: u32, count: u32, starts: usize): void {
   let offset = u32(startOf(boundsOf(ROW_BOUNDS, row)) - base);
   store<u32>(starts, base + offset);
   for (let cell: u32 = 1; cell <= count; cell++) {
-    offset = inline.always(nextSeparator(offset)) + 1;
+    offset = inline.always(nextSeparator(bitmap, offset)) + 1;
     store<u32>(starts + (cell << 2), base + offset);
   }
 }

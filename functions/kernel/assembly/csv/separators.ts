@@ -1,50 +1,85 @@
 /*
  * The first pass over strict RFC 4180 text, 64 bytes at a time. It makes a bitmap of the separators outside quotes, a bit
- * for each byte, and lists the line ends among them. It also checks that each quote is at the edge of a cell.
+ * for each byte, and lists the line ends among them. It also checks that each quote is at the edge of a cell. It goes in
+ * steps, so that what else must look at the text can do so while that is in the processor's first cache.
  */
 import { BATCH_ROWS, CELL_BYTES, ROW_BOUNDS } from '../../memory-map';
 import { equalNibbles, lineEndNibbles, lineEndTable, toMasks } from '../block-masks';
-import { QUOTE } from '../bytes';
+import { copyBytes, QUOTE } from '../bytes';
+import { keepOddBlocks } from './utf8-blocks';
 
-export const REFUSED: i32 = -1;
+const STEP_BYTES: u32 = 16_384;
+const FULL_BATCH: usize = ROW_BOUNDS + BATCH_ROWS * CELL_BYTES;
 
 /** False only if the text is all ASCII. */
 export let sawNonAscii: bool = false;
-/** The end of the list of the offsets of blocks that are not all ASCII. */
-export let nonAsciiEnd: usize = 0;
 export let sawQuote: bool = false;
 export let sawQuotedLineEnd: bool = false;
+/** How many line ends outside quotes there are so far. Each one's offset is at the start of a row of ROW_BOUNDS. */
+export let lineEndCount: u32 = 0;
+/** The end of the list of the blocks that `keepOddBlocks` has kept, or 0 if none is made. */
+export let oddBlocksEnd: usize = 0;
 
 /** The vectors that the loop compares with. Loaded from memory, they stay in registers through it. */
 const PATTERNS = memory.data(64, 16);
+const DELIMITERS = memory.data(64, 16);
 const BLOCK_PAST_END = memory.data(64, 16);
-
 /**
- * Returns the number of line ends outside quotes, or REFUSED, and stops early once they fill a batch. Each one's offset
- * goes to the start of a row of ROW_BOUNDS. `ranks` gets, for each block and one more, the number of separators before it.
- * Unless `nonAscii` is 0, the blocks that are not all ASCII are listed there, which slows the scan by a tenth.
+ * A block's quotes, delimiters, line ends and high bits. Each turn uses those that the turn before stored, so that neither
+ * half waits for the other. V8 would undo that if they were variables.
  */
-export function findSeparators(
-  start: usize,
-  end: usize,
-  delimiter: u32,
-  bitmap: usize,
-  ranks: usize,
-  nonAscii: usize,
-): i32 {
-  v128.store(PATTERNS, i8x16.splat(i8(delimiter)));
+const MASKS = memory.data(32, 16);
+
+/* Where the last step stopped. */
+
+let nextAhead: u32 = 0;
+let lastInside: u64 = 0;
+let lastQuoted: u64 = 0;
+let lastSeparators: u64 = 0;
+let lastRank: u32 = 0;
+
+/** Unless `oddBlocks` is 0, the text's UTF-8 is looked at too, and that list is begun. */
+export function startScan(delimiter: u32, oddBlocks: usize): void {
+  const delimiters = i8x16.splat(i8(delimiter));
+  for (let at: usize = 0; at < 64; at += 16) v128.store(DELIMITERS + at, delimiters);
+  v128.store(PATTERNS, delimiters);
   v128.store(PATTERNS, i8x16.splat(i8(QUOTE)), 16);
   v128.store(PATTERNS, lineEndTable(), 32);
   v128.store(PATTERNS, i8x16.splat(i8(0x80)), 48);
-  nonAsciiEnd = nonAscii;
+  // The first turn is given a block that ends in a delimiter, which is not counted.
+  v128.store(MASKS, i64x2(0, i64.MIN_VALUE));
+  v128.store(MASKS, i64x2(0, 0), 16);
+  lastRank = -1;
+  lastInside = lastQuoted = 0;
+  nextAhead = lineEndCount = 0;
+  sawNonAscii = sawQuote = sawQuotedLineEnd = false;
+  oddBlocksEnd = oddBlocks;
+}
+
+/** Whether the text is at its end, or its line ends fill a batch. */
+export function isScanDone(length: u32): bool {
+  return nextAhead >= length + 64 || lineEndCount >= u32(BATCH_ROWS);
+}
+
+/**
+ * Returns false if a quote is out of place. `ranks` gets, for each block and one more, the number of separators before it.
+ * The eight bytes before `bitmap` are overwritten.
+ */
+export function scanStep(start: usize, length: u32, bitmap: usize, ranks: usize): bool {
+  const end = start + length;
+  const stop = min(nextAhead + STEP_BYTES, length + 64);
+  const listedBefore = oddBlocksEnd;
   // Delimiters can follow anything and end no row, so with them after the text the last block is no special case.
-  memory.copy(BLOCK_PAST_END, end, 64);
-  memory.fill(end, u8(delimiter), 64);
-  const length = u32(end - start);
-  const found =
-    nonAscii === 0 ? scanBlocks(start, length, bitmap, ranks) : scanAndListBlocks(start, length, bitmap, ranks);
-  memory.copy(end, BLOCK_PAST_END, 64);
-  return found;
+  copyBytes(end, end + 64, BLOCK_PAST_END);
+  copyBytes(DELIMITERS, DELIMITERS + 64, end);
+  const isStrict =
+    listedBefore === 0 ? scanBlocks(start, stop, bitmap, ranks) : scanAndListBlocks(start, stop, bitmap, ranks);
+  copyBytes(BLOCK_PAST_END, BLOCK_PAST_END + 64, end);
+  if (oddBlocksEnd !== listedBefore) {
+    sawNonAscii = true;
+    oddBlocksEnd = keepOddBlocks(listedBefore, oddBlocksEnd, start);
+  }
+  return isStrict;
 }
 
 /** Each bit becomes the parity of the bits up to it: set from an opening quote to just before its closing one. */
@@ -57,46 +92,40 @@ function runningParity(bits: u64): u64 {
   return parity ^ (parity << 32);
 }
 
-/** The bytes that come right after those in `mask`, given the same mask of the block before. */
-function following(mask: u64, maskBefore: u64): u64 {
-  return (mask << 1) | (maskBefore >> 63);
-}
-
 /** These two are exported so that they are not inlined, as the loop needs all of the processor's registers. */
-export function scanBlocks(start: usize, length: u32, bitmap: usize, ranks: usize): i32 {
-  return inline.always(scan(start, length, bitmap, ranks, false));
+export function scanBlocks(start: usize, stop: u32, bitmap: usize, ranks: usize): bool {
+  return inline.always(scan(start, stop, bitmap, ranks, false));
 }
 
-export function scanAndListBlocks(start: usize, length: u32, bitmap: usize, ranks: usize): i32 {
-  return inline.always(scan(start, length, bitmap, ranks, true));
+export function scanAndListBlocks(start: usize, stop: u32, bitmap: usize, ranks: usize): bool {
+  return inline.always(scan(start, stop, bitmap, ranks, true));
 }
 
-function scan(start: usize, length: u32, bitmap: usize, ranks: usize, listsNonAscii: bool): i32 {
+/** Every store is of eight bytes, so that their bounds checks share one register. */
+function scan(start: usize, stop: u32, bitmap: usize, ranks: usize, listsNonAscii: bool): bool {
   const delimiters = v128.load(PATTERNS);
   const quotes = v128.load(PATTERNS, 16);
   const table = v128.load(PATTERNS, 32);
   const highBits = v128.load(PATTERNS, 48);
-  let nonAscii = nonAsciiEnd;
+  let nonAscii = oddBlocksEnd;
   let allBytes = i8x16.splat(0);
-  let allQuotes: u64 = 0;
-  let inside: u64 = 0;
-  let quoteBefore: u64 = 0;
-  let bareBefore: u64 = 0;
-  let misplaced: u64 = 0;
-  let quotedBreaks: u64 = 0;
-  let rank: u32 = 0;
-  store<u32>(ranks, 0);
-  let listed: usize = ROW_BOUNDS;
-  let quotesAndDelimiters = i8x16.splat(0);
-  let lineEndsAndHighBits = i8x16.splat(0);
-
-  // Each turn makes one block's masks and uses those of the block before, so neither half waits for the other.
-  for (let ahead: u32 = 0; ahead < length + 64; ahead += 64) {
+  let allQuotes = u64(sawQuote);
+  let quotedBreaks = u64(sawQuotedLineEnd);
+  let inside = lastInside;
+  let quotedBefore = lastQuoted;
+  let separatorsBefore = lastSeparators;
+  let rank = lastRank;
+  let listed: usize = ROW_BOUNDS + lineEndCount * CELL_BYTES;
+  let ahead = nextAhead;
+  do {
     const offset = ahead - 64;
-    const quote = u64(i64x2.extract_lane(quotesAndDelimiters, 0));
-    let breaks = u64(i64x2.extract_lane(lineEndsAndHighBits, 0));
-    const isNonAscii = i64x2.extract_lane(lineEndsAndHighBits, 1) !== 0;
-    let separators = u64(i64x2.extract_lane(quotesAndDelimiters, 1)) | breaks;
+    const quote = load<u64>(MASKS);
+    let breaks = load<u64>(MASKS + 16);
+    let separators = load<u64>(MASKS + 8) | breaks;
+    if (listsNonAscii) {
+      store<u64>(nonAscii, offset);
+      nonAscii += usize(load<u64>(MASKS + 24) !== 0) << 2;
+    }
 
     const a = v128.load(start + ahead);
     const b = v128.load(start + ahead + 16);
@@ -104,52 +133,48 @@ function scan(start: usize, length: u32, bitmap: usize, ranks: usize, listsNonAs
     const d = v128.load(start + ahead + 48);
     const bytes = v128.or(v128.or(a, b), v128.or(c, d));
     if (!listsNonAscii) allBytes = v128.or(allBytes, bytes);
-    quotesAndDelimiters = inline.always(
-      toMasks(inline.always(equalNibbles(a, b, c, d, quotes)), inline.always(equalNibbles(a, b, c, d, delimiters))),
-    );
+    const quoteNibbles = inline.always(equalNibbles(a, b, c, d, quotes));
+    v128.store(MASKS, inline.always(toMasks(quoteNibbles, inline.always(equalNibbles(a, b, c, d, delimiters)))));
     const nibbles = inline.always(lineEndNibbles(a, b, c, d, table));
-    lineEndsAndHighBits = inline.always(toMasks(nibbles, listsNonAscii ? v128.and(bytes, highBits) : nibbles));
-    if (ahead === 0) continue;
+    v128.store(MASKS + 16, inline.always(toMasks(nibbles, listsNonAscii ? v128.and(bytes, highBits) : nibbles)));
 
-    // Bare bytes are the text of unquoted cells, which no quote may touch.
-    let bare = ~separators;
     allQuotes |= quote;
     if (allQuotes !== 0) {
       inside = inline.always(runningParity(quote)) ^ u64(i64(inside) >> 63);
-      bare &= ~(inside | quote);
-      misplaced |= (following(bare, bareBefore) & quote) | (following(quote, quoteBefore) & bare);
-      quoteBefore = quote;
       quotedBreaks |= breaks & inside;
       breaks &= ~inside;
       separators &= ~inside;
+      // Quoted text may start or end only beside a separator.
+      const quoted = inside | quote;
+      const edges = quoted ^ (quoted << 1) ^ (quotedBefore >> 63);
+      if ((edges & ~(separators | (separators << 1) | (separatorsBefore >> 63))) !== 0) return false;
+      quotedBefore = quoted;
     }
-    bareBefore = bare;
+    separatorsBefore = separators;
 
-    store<u64>(bitmap + (offset >> 3), separators);
+    store<u64>(bitmap - 8 + (ahead >> 3), separators);
     rank += u32(popcnt(separators));
-    store<u32>(ranks + (ahead >> 4), rank);
-    if (listsNonAscii) {
-      store<u32>(nonAscii, offset);
-      nonAscii += usize(isNonAscii) << 2;
-    }
+    store<u64>(ranks + (ahead >> 4), rank);
     // The first is stored even where there is none, which spares a branch that cannot be predicted.
     const first = u32(ctz(breaks));
-    store<u32>(listed, offset + first);
-    listed += CELL_BYTES * (1 - (first >> 6));
-    breaks &= breaks - 1;
-    if (breaks !== 0) {
-      do {
-        store<u32>(listed, offset + u32(ctz(breaks)));
-        listed += CELL_BYTES;
-        breaks &= breaks - 1;
-      } while (breaks !== 0);
+    store<u64>(listed, offset + first);
+    listed += ~(first >> 3) & CELL_BYTES;
+    for (breaks &= breaks - 1; breaks !== 0; breaks &= breaks - 1) {
+      store<u64>(listed, offset + u32(ctz(breaks)));
+      listed += CELL_BYTES;
     }
-    if (listed >= usize(ROW_BOUNDS + BATCH_ROWS * CELL_BYTES)) break;
-  }
+    ahead += 64;
+  } while (ahead < stop && listed < FULL_BATCH);
 
-  sawNonAscii = listsNonAscii ? nonAscii !== nonAsciiEnd : i8x16.bitmask(allBytes) !== 0;
-  nonAsciiEnd = nonAscii;
+  if (i8x16.bitmask(allBytes) !== 0) sawNonAscii = true;
+  oddBlocksEnd = nonAscii;
   sawQuote = allQuotes !== 0;
   sawQuotedLineEnd = quotedBreaks !== 0;
-  return misplaced === 0 ? i32((listed - ROW_BOUNDS) / CELL_BYTES) : REFUSED;
+  lastInside = inside;
+  lastQuoted = quotedBefore;
+  lastSeparators = separatorsBefore;
+  lastRank = rank;
+  lineEndCount = u32(listed - ROW_BOUNDS) / CELL_BYTES;
+  nextAhead = ahead;
+  return true;
 }

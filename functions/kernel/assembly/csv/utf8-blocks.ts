@@ -6,7 +6,7 @@ import { byteAt } from '../bytes';
 import { characterLength } from '../values/utf8';
 
 /** Lanes of each of these, which V8 would otherwise make anew for every block. */
-const COMPARED = memory.data<u8>([0xc0, 0xe0, 2]);
+const COMPARED = memory.data<u8>([0xc0, 0xe0, 0xc2 ^ 0xe0]);
 /** It gives up once more than one block in so many needs a walk. */
 const BLOCKS_PER_WALK: u32 = 16;
 const FREE_WALKS: u32 = 16;
@@ -20,34 +20,36 @@ function unpaired(bytes: v128, at: usize, firstLeads: v128): v128 {
   return v128.xor(i8x16.ge_u(bytes, firstLeads), i8x16.lt_s(v128.load(at + 1), firstLeads));
 }
 
-/** Returns the place of the first listed block that is at either end, or has anything but whole characters of up to two bytes. */
-export function passShortCharacters(from: usize, last: usize, start: usize, end: usize): usize {
+/** Keeps the listed blocks that start the text, or have anything but whole characters of up to two bytes. Returns their end. */
+export function keepOddBlocks(list: usize, listEnd: usize, start: usize): usize {
   const firstLeads = v128.load8_splat(COMPARED);
-  const firstLongLeads = v128.load8_splat(COMPARED + 1);
-  const overlongLeads = v128.load8_splat(COMPARED + 2);
-  let place = from;
-  for (; place < last; place += 4) {
-    const at = start + load<u32>(place);
-    if (at === start || at + 64 >= end) break;
-    // The block before was not looked at if it is ASCII.
-    if ((load<u16>(at - 1) & 0xc080) === 0x8000) break;
+  // With these bits flipped, the first bytes of long and overlong characters are the lowest.
+  const flips = v128.load8_splat(COMPARED + 1);
+  const leastUsual = v128.load8_splat(COMPARED + 2);
+  let kept = list;
+  for (let place = list; place < listEnd; place += 4) {
+    const offset = load<u32>(place);
+    const at = start + offset;
     const a = v128.load(at);
     const b = v128.load(at + 16);
     const c = v128.load(at + 32);
     const d = v128.load(at + 48);
-    const greatest = i8x16.max_u(i8x16.max_u(a, b), i8x16.max_u(c, d));
-    const leastLead = i8x16.min_u(
-      i8x16.min_u(v128.xor(a, firstLeads), v128.xor(b, firstLeads)),
-      i8x16.min_u(v128.xor(c, firstLeads), v128.xor(d, firstLeads)),
+    const least = i8x16.min_u(
+      i8x16.min_u(v128.xor(a, flips), v128.xor(b, flips)),
+      i8x16.min_u(v128.xor(c, flips), v128.xor(d, flips)),
     );
-    const otherLeads = v128.or(i8x16.ge_u(greatest, firstLongLeads), i8x16.lt_u(leastLead, overlongLeads));
     const broken = v128.or(
       v128.or(inline.always(unpaired(a, at, firstLeads)), inline.always(unpaired(b, at + 16, firstLeads))),
       v128.or(inline.always(unpaired(c, at + 32, firstLeads)), inline.always(unpaired(d, at + 48, firstLeads))),
     );
-    if (v128.any_true(v128.or(otherLeads, broken))) break;
+    if (!v128.any_true(v128.or(i8x16.lt_u(least, leastUsual), broken)) && offset !== 0) {
+      // The block before was not looked at if it is ASCII.
+      if ((load<u16>(at - 1) & 0xc080) !== 0x8000) continue;
+    }
+    store<u32>(kept, offset);
+    kept += 4;
   }
-  return place;
+  return kept;
 }
 
 /** Checks each character that has a byte in the block, and that no stray byte follows the last. */
@@ -62,14 +64,12 @@ function walkBlock(block: usize, start: usize, end: usize): bool {
   return true;
 }
 
-/** False if the text, which ends in a line end, is not UTF-8 or has many long characters. The list has the blocks' offsets. */
+/** False if the text, which ends in a line end, is not UTF-8 or has many long characters. The list has the odd blocks' offsets. */
 export function areBlocksUtf8(list: usize, listEnd: usize, start: usize, end: usize): bool {
-  let walks: u32 = 0;
-  for (let place = passShortCharacters(list, listEnd, start, end); place < listEnd; walks++) {
+  for (let place = list, walks: u32 = 0; place < listEnd; place += 4, walks++) {
     const offset = load<u32>(place);
     if (start + offset >= end) break;
     if (walks > FREE_WALKS + (offset >> 6) / BLOCKS_PER_WALK || !walkBlock(start + offset, start, end)) return false;
-    place = passShortCharacters(place + 4, listEnd, start, end);
   }
   return true;
 }

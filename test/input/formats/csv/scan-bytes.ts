@@ -2,6 +2,7 @@ import { CellVector } from '../../../../functions/batch/vectors.ts';
 import type { TableFormat } from '../../../../functions/input/formats/csv/format.ts';
 import { type LineState, SpanScanner } from '../../../../functions/input/formats/csv/scan/span-scanner.ts';
 import { withKernel } from '../../../../functions/kernel/kernel.ts';
+import { WINDOW_BYTES } from '../../../../functions/kernel/memory-map.ts';
 
 export function tableFormat(width: number, changes: Partial<TableFormat> = {}): TableFormat {
   const dialect = { delimiter: ',', quote: true, backslash: false };
@@ -26,7 +27,15 @@ export function scanRange(bytes: Buffer, format: TableFormat, start = 0, end = b
     const rows: string[][] = [];
     const bad: { line: number; text: string }[] = [];
     const span = await new SpanScanner(kernel).scan(
-      { source, format, startsMidFile: start > 0, end: end - origin, from, offset: origin },
+      {
+        source,
+        format,
+        startsMidFile: start > 0,
+        end: end - origin,
+        from,
+        offset: origin,
+        widestWindow: 8 * WINDOW_BYTES,
+      },
       {
         consume(batch) {
           for (const [column, cells] of columns.entries()) cells.locate(batch, column);

@@ -90,6 +90,8 @@ const COPIED_BYTES = WINDOW_BYTES / 2;
 const MOST_PADDING_BYTES = WINDOW_BYTES / 4;
 
 const MOST_FAILED_CHECKS = 8;
+/** So many reads after an odd row take only a usual window, so that it sends no more than that the slow way. */
+const WARY_READS = 8;
 
 export class BatchReader {
   readonly batch: Batch;
@@ -105,6 +107,7 @@ export class BatchReader {
   /** Whether the kernel is to check the next batch's UTF-8, and how often it could not. */
   #checksUtf8 = false;
   #failedChecks = 0;
+  #waryReads = 0;
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
@@ -116,11 +119,15 @@ export class BatchReader {
   }
 
   /** Reads whole records from `start` up to `limit`, stopping before any that is not UTF-8. */
-  read(format: TableFormat, start: number, limit: number): RecordsRead {
+  read(format: TableFormat, start: number, wanted: number): RecordsRead {
+    const limit = this.#waryReads-- > 0 ? Math.min(wanted, start + WINDOW_BYTES) : wanted;
     const quick = this.readStrict(format, start, limit) ?? this.readWithStrayQuotes(format, start, limit);
     const isJudged = quick !== undefined && this.#dropRepeats(format, start, quick.end);
-    // Of a window that has grown, one odd row must not send more than usual the slow way.
-    const stretch = isJudged ? quick : this.readPlainly(format, start, Math.min(limit, start + WINDOW_BYTES), false);
+    if (!isJudged) {
+      this.#waryReads = WARY_READS;
+      if (limit > start + WINDOW_BYTES) return this.read(format, start, limit);
+    }
+    const stretch = isJudged ? quick : this.readPlainly(format, start, limit, false);
     if ((isJudged && this.#isSurelyUtf8()) || isUtf8(this.bytesRead(start, stretch.end))) return stretch;
     return this.read(format, start, this.#firstLineNotUtf8(start));
   }
@@ -280,7 +287,7 @@ export class BatchReader {
   #index(format: TableFormat, start: number, limit: number, quoting: boolean, cellCount: number): boolean {
     this.#suspects.open(format);
     const { firstPairs } = this.#suspects;
-    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 4) + 64);
+    const scratch = this.#scratch.reserve(Math.ceil((limit - start) / 2) + 128);
     const delimiter = delimiterByte(format);
     const { call } = this.#kernel;
     const count = call.indexRecords(

@@ -13,7 +13,7 @@ import { Region } from '../../../../kernel/region.ts';
 import { MAX_RECORD_BYTES } from '../../../../limits.ts';
 import type { ByteReader } from '../../../../storage/storage.ts';
 import { prepend } from '../../../codecs/byte-readers.ts';
-import { InputWindow, type TextRange, WIDE_WINDOW_BYTES } from '../../../input-window.ts';
+import { InputWindow, type TextRange } from '../../../input-window.ts';
 import type { Candidate } from '../confirm-sum.ts';
 import { CAUSES, rowFault, type SumCause } from '../faults.ts';
 import { delimiterByte, type TableFormat } from '../format.ts';
@@ -44,6 +44,8 @@ export interface CsvRange extends TextRange {
   offset: number;
   /** Whether a row that `totalsRow` drops is handed to the sink too, as a mirror must see its key. */
   seesTotals?: boolean;
+  /** The most bytes in a batch of wide rows. */
+  widestWindow?: number;
   /** Opens the file once more, at `dataStart`. Absent if it is too large to add up. */
   reopen?: () => Promise<ByteReader>;
 }
@@ -121,16 +123,16 @@ export class SpanScanner {
     const window = this.#window;
     const reader = this.#reader;
     const { batchShare } = this.#kernel;
-    const mostBytes = batchShare < 1 ? Math.ceil(WINDOW_BYTES * batchShare) : WIDE_WINDOW_BYTES;
+    const { format, widestWindow = WINDOW_BYTES } = this.#range;
+    const mostBytes = batchShare < 1 ? Math.ceil(WINDOW_BYTES * batchShare) : widestWindow;
     const limit = Math.min(this.#heldBack(), this.#rangeEnd, window.start + mostBytes);
-    const { format } = this.#range;
     const read = reader.read(format, window.start, limit);
     // Only what follows can show whether a total at the batch's end is that of a joined file, so it is read alone.
     const mayBeJoined = format.totalsRow !== false && format.top?.names !== undefined;
     const total = mayBeJoined ? lastLabelledRow(window.upTo(read.end), format) : undefined;
     const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, window.start + total);
     if (end === window.start) return this.#scanOneRecord();
-    if (lineEnds && batchShare === 1) window.fitRows((end - window.start) / lineEnds);
+    if (lineEnds && batchShare === 1) window.fitRows((end - window.start) / lineEnds, widestWindow);
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
     return this.#delivery

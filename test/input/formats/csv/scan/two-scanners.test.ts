@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CellVector } from '../../../../../functions/batch/vectors.ts';
 import { rowFault } from '../../../../../functions/input/formats/csv/faults.ts';
 import type { TableFormat } from '../../../../../functions/input/formats/csv/format.ts';
@@ -9,6 +9,9 @@ import { BatchReader } from '../../../../../functions/input/formats/csv/scan/bat
 import { withKernel } from '../../../../../functions/kernel/kernel.ts';
 import { CELL_BYTES, ROW_BOUNDS } from '../../../../../functions/kernel/memory-map.ts';
 import { tableFormat } from '../scan-bytes.ts';
+
+/** How much the kernel scans in one step. */
+const STEP_BYTES = 16_384;
 
 function readPlainly(bytes: Buffer, format: TableFormat) {
   const record = new RecordReader(bytes, format);
@@ -115,15 +118,62 @@ test('the cells of long rows are found however far apart their separators lie', 
   );
 });
 
+test.each(['\n', '\r\n'])('the scan goes on from step to step, at every byte of a row that ends in %j', async (end) => {
+  const format = tableFormat(5);
+  const row = `é,"a,""ж""${end}",,${'x'.repeat(160)},"b"${end}`;
+  for (let offset = 0; offset < row.length + 64; offset++) {
+    const first = `${'a'.repeat(STEP_BYTES - offset - 8)},,,,${end}`;
+    const bytes = Buffer.from(first + row.repeat(2) + (offset % 2 ? end : '') + row);
+    const { rows, end: whole, lineEnds } = readPlainly(bytes, format);
+    expect((await readByKernel(bytes, format)).strict).toMatchObject({ rows, end: whole, lineEnds });
+  }
+});
+
+test('a column of long rows is the same each time, whichever rows were selected before', () =>
+  withKernel(undefined, async (kernel) => {
+    const [reader, cells, width] = [new BatchReader(kernel), new CellVector(kernel), 7];
+    const step = fc.tuple(fc.nat(width - 1), fc.oneof(fc.constant([0, 1, 2, 3]), fc.subarray([0, 1, 2, 3])));
+    const start = kernel.allocate(8192);
+    fc.assert(
+      fc.property(fc.nat(40), fc.array(step, { maxLength: 20, size: 'max' }), (padding, steps) => {
+        const cellAt = (row: number, column: number) => `${row}-${column}`.padEnd(30 + padding + row);
+        const lines = [0, 1, 2, 3].map((row) => Array.from({ length: width }, (_, column) => cellAt(row, column)));
+        const size = kernel.bytes.write(`${lines.join('\n')}\n`, start);
+        reader.readStrict(tableFormat(width), start, start + size);
+        for (const [column, rows] of steps) {
+          reader.batch.select(rows);
+          cells.locate(reader.batch, column);
+          expect(rows.map((row) => cells.text(row))).toEqual(rows.map((row) => cellAt(row, column)));
+        }
+      }),
+      { seed: 5, numRuns: 300 },
+    );
+  }));
+
+test('one odd row in a wide window sends only its own part the slow way', () =>
+  withKernel(undefined, async (kernel) => {
+    const reader = new BatchReader(kernel);
+    const slowReads = vi.spyOn(reader, 'readPlainly');
+    const rows = `a,${'b'.repeat(1021)}\n`.repeat(3500);
+    const text = Buffer.from(`${rows}ragged\n${rows}`);
+    const start = kernel.store(text);
+    let count = 0;
+    for (let at = start; at < start + text.length; count += reader.batch.count) {
+      at = reader.read(tableFormat(2), at, start + text.length).end;
+    }
+    expect([count, slowReads.mock.calls.length]).toEqual([7000, 1]);
+  }));
+
 test("the kernel's check of UTF-8 agrees with Node's", async () => {
   const valid = ['a', 'x'.repeat(61), 'é', 'ж'.repeat(31), '\u0080', '\u07ff', '€', '😀'].map((text) =>
     Buffer.from(text),
   );
   const invalid = ['80', 'bf', 'c3', 'c080', 'c1', 'c1bf', 'e282', 'e08080', 'eda080', 'f09f98', 'f4908080', 'ff'];
   const parts = fc.array(fc.constantFrom(...valid.slice(0, 6), ...valid), { maxLength: 12 });
+  const lead = fc.constantFrom(0, 0, STEP_BYTES - 256);
   await withKernel(undefined, async (kernel) => {
     const [reader, format] = [new BatchReader(kernel), tableFormat(1)];
-    const start = kernel.allocate(4096);
+    const start = kernel.allocate(STEP_BYTES + 4096);
     const read = (bytes: Buffer) => {
       kernel.bytes.set(bytes, start);
       return reader.readStrict(format, start, start + bytes.length);
@@ -132,12 +182,17 @@ test("the kernel's check of UTF-8 agrees with Node's", async () => {
     kernel.writeText('é\n\0', start);
     reader.read(format, start, start + 3);
     fc.assert(
-      fc.property(parts, fc.constantFrom('', ...invalid), parts, (before, odd, after) => {
+      fc.property(parts, fc.constantFrom('', ...invalid), parts, lead, (before, odd, after, leadBytes) => {
         for (let offset = 0; offset < 64; offset++) {
-          const line = Buffer.concat([Buffer.alloc(offset, 'a'), ...before, Buffer.from(odd, 'hex'), ...after]);
+          const line = Buffer.concat([
+            Buffer.alloc(leadBytes + offset, 'a'),
+            ...before,
+            Buffer.from(odd, 'hex'),
+            ...after,
+          ]);
           // A character that is cut short after the last record is no fault.
           read(Buffer.concat([line, Buffer.from('0ac3', 'hex')]));
-          expect(kernel.call.isSurelyUtf8() !== 0, line.toString('hex')).toBe(isUtf8(line));
+          expect(kernel.call.isSurelyUtf8() !== 0, line.toString('hex', leadBytes)).toBe(isUtf8(line));
         }
       }),
       { seed: 4, numRuns: 1500 },
