@@ -12,7 +12,13 @@ import { ROOT } from './dist.ts';
 
 const KERNEL_FOLDER = join(ROOT, 'functions/kernel');
 const CACHE_FOLDER = join(ROOT, '.cache/kernel');
-const FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=', '--bindings', 'raw'];
+const CODE_FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort='];
+/**
+ * No other thread sees the memory. But V8 takes one that is not shared for garbage to come, by its size and not by the
+ * pages in use, and so collects the whole heap each time it grows.
+ */
+const MEMORY_FLAGS = ['--enable', 'threads', '--sharedMemory', '--maximumMemory', '65536'];
+const FLAGS = [...CODE_FLAGS, ...MEMORY_FLAGS, '--bindings', 'raw'];
 
 interface CompiledKernel {
   base64: string;

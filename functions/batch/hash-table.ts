@@ -1,3 +1,4 @@
+import { fillBytes } from '../bulk-bytes.ts';
 import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { readTextKey } from '../kernel/keys.ts';
@@ -70,12 +71,12 @@ export class HashTable {
     const old = { ...this.slots, slotBytes: this.slotBytes };
     this.#fields.set(TABLE_SLOT_BYTES, slotBytes);
     this.#allocateSlots(capacity);
-    this.kernel.bytes.fill(0, this.slots.start, this.slots.end);
+    fillBytes(this.kernel.bytes, 0, this.slots.start, this.slots.end);
     this.kernel.call.moveSlots(old.start, old.end, old.slotBytes, this.address);
   }
 
   clear(): void {
-    this.kernel.bytes.fill(0, this.slots.start, this.slots.end);
+    fillBytes(this.kernel.bytes, 0, this.slots.start, this.slots.end);
     this.#fields.set(TABLE_COUNT, 0);
     this.#fields.set(TABLE_HEAP_USED, 0);
   }
@@ -106,7 +107,7 @@ export class HashTable {
 
   addEmptyFilter(): void {
     this.#allocateFilter();
-    this.#filter.head(this.capacity).fill(0);
+    fillBytes(this.#filter.head(this.capacity), 0);
   }
 
   /** `slot` is an address, as below. */

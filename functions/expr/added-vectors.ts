@@ -175,7 +175,8 @@ export class AddedVectors implements AddedCells {
     if (scratch === this.#ownScratch) return work();
     const bytes = this.#usesKeys[column - this.firstColumn] ? CHARACTER_TRAITS - MARKS : ROW_CAPACITY;
     const saved = this.#savedState.reserve(bytes);
-    kernel.bytes.copyWithin(saved, MARKS, MARKS + bytes).fill(0, MARKS, MARKS + ROW_CAPACITY);
+    kernel.bytes.copyWithin(saved, MARKS, MARKS + bytes);
+    kernel.clearAllMarks();
     kernel.scratch = this.#ownScratch;
     try {
       return work();

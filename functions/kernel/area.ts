@@ -1,3 +1,5 @@
+import { fillBytes } from '../bulk-bytes.ts';
+
 interface KernelMemory {
   readonly bytes: Buffer;
   readonly words: Uint32Array;
@@ -38,7 +40,7 @@ export class Area {
   }
 
   clear(): this {
-    this.content.fill(0);
+    fillBytes(this.content, 0);
     return this;
   }
 }

@@ -1,4 +1,5 @@
 import { totalmem } from 'node:os';
+import { copyBytes, copyOf, fillBytes } from '../bulk-bytes.ts';
 import { RowsiftError } from '../errors.ts';
 import { GIB, MIB } from '../limits.ts';
 import { kernelBytes } from './kernel-bytes.ts';
@@ -32,7 +33,7 @@ import type { KernelFunctions } from './signatures.ts';
 import { cellText, undoubleQuotes } from './strict-text.ts';
 
 /** What `assembly/index.ts` exports. A flag is 0 or 1, and an address past 2 GiB comes back negative. */
-type KernelExports = typeof KernelFunctions & { memory: { buffer: ArrayBuffer; grow(pages: number): number } };
+type KernelExports = typeof KernelFunctions & { memory: { buffer: SharedArrayBuffer; grow(pages: number): number } };
 
 /** The part of this global that is used. Its full types come only with the DOM's. */
 declare const WebAssembly: {
@@ -44,9 +45,8 @@ declare const WebAssembly: {
 };
 
 const PAGE_BYTES = 65_536;
-/** Untouched pages cost nothing, but V8 collects garbage for each growth, unless it is the first and under 32 MiB. */
-const FIRST_SPARE_BYTES = 24 * MIB;
-const SPARE_BYTES = GIB;
+/** Untouched pages cost nothing. */
+const SPARE_BYTES = 64 * MIB;
 /** A page short of all, so that an address just past the end is still 32 bits. */
 const MAX_MEMORY_BYTES = 4 * GIB - PAGE_BYTES;
 
@@ -96,7 +96,7 @@ export class Kernel {
   #free = FIRST_FREE_ADDRESS;
   #kept: { id: string; value: unknown; end: number } | undefined;
 
-  constructor(spareBytes = FIRST_SPARE_BYTES) {
+  constructor() {
     compiled ??= new WebAssembly.Module(kernelBytes());
     this.call = new WebAssembly.Instance(compiled, {
       host: {
@@ -106,7 +106,7 @@ export class Kernel {
         writeLiteral: (values, row, to) => to + this.writeText(this.literal(values, row), to >>> 0),
       },
     }).exports;
-    this.#growTo(FIRST_FREE_ADDRESS + spareBytes);
+    this.#growTo(FIRST_FREE_ADDRESS + SPARE_BYTES);
   }
 
   /** The memory may hold anything. It is free again when the task ends. */
@@ -120,7 +120,7 @@ export class Kernel {
 
   store(content: Uint8Array): number {
     const address = this.allocate(content.length);
-    this.bytes.set(content, address);
+    copyBytes(content, this.bytes, address);
     return address;
   }
 
@@ -133,7 +133,7 @@ export class Kernel {
 
   /** A copy, which outlives the next allocation and the task. `end` may be as a call returned it. */
   copyOut(start: number, end: number): Buffer {
-    return Buffer.from(this.bytes.subarray(start, end >>> 0));
+    return copyOf(this.bytes.subarray(start, end >>> 0));
   }
 
   /** The text of a row's cell in the cell vector at `cells`. */
@@ -169,14 +169,14 @@ export class Kernel {
 
   /** Of all rows, selected or not. */
   clearAllMarks(): void {
-    this.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
+    fillBytes(this.bytes, 0, MARKS, MARKS + ROW_CAPACITY);
   }
 
   /** For work on rows of its own while a batch is waiting, whose selection and marks it would overwrite. */
   keepingSelection<T>(work: () => T): T {
     const saved = this.copyOut(SELECTION, MARKS + ROW_CAPACITY);
     const outcome = work();
-    this.bytes.set(saved, SELECTION);
+    copyBytes(saved, this.bytes, SELECTION);
     return outcome;
   }
 
@@ -197,7 +197,7 @@ export class Kernel {
   reset(keptId: string | undefined): void {
     if (this.#kept?.id !== keptId) this.#kept = undefined;
     this.#free = this.#kept?.end ?? FIRST_FREE_ADDRESS;
-    this.bytes.fill(0, MARKS, MARKS + ROW_CAPACITY);
+    this.clearAllMarks();
     this.scratch = new Region(this);
     this.batchShare = 1;
     this.longValues.clear();

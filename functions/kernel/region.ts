@@ -1,3 +1,4 @@
+import { copyBytes } from '../bulk-bytes.ts';
 import { MIB } from '../limits.ts';
 
 const MAX_SPARE_BYTES = 512 * MIB;
@@ -37,7 +38,7 @@ export class Region {
   /** Replaces the content with bytes from outside the kernel, and returns the address. */
   store(content: Uint8Array): number {
     const address = this.reserve(content.length);
-    this.#kernel.bytes.set(content, address);
+    copyBytes(content, this.#kernel.bytes, address);
     return address;
   }
 }

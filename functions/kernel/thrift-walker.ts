@@ -2,13 +2,10 @@
 import { Kernel } from './kernel.ts';
 import { FIELD_FLOATS, MAX_FIELD_ID } from './thrift-layout.ts';
 
-/** Room for most footers. */
-const SPARE_BYTES = 2 * 1024 * 1024;
-
 let walker: { kernel: Kernel; table: number } | undefined;
 
 function startWalker(): { kernel: Kernel; table: number } {
-  const kernel = new Kernel(SPARE_BYTES);
+  const kernel = new Kernel();
   return { kernel, table: kernel.allocate(8 * FIELD_FLOATS * (MAX_FIELD_ID + 1)) };
 }
 

@@ -1,6 +1,8 @@
 /* The key set of every `match` but "ip". `kernel/assembly/keys/key-search.ts` says how it is searched. */
+
 import { HashTable, slotsFor } from '../batch/hash-table.ts';
 import { KeyColumns } from '../batch/key-columns.ts';
+import { fillBytes } from '../bulk-bytes.ts';
 import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import {
@@ -113,7 +115,7 @@ export class TextKeySet {
     if (!needsIndex) table.finishSet();
     else {
       table.addEmptyFilter();
-      this.allocateIndex(slotsFor(call.fillLooseFilter(fields.update()) >>> 0)).fill(0);
+      fillBytes(this.allocateIndex(slotsFor(call.fillLooseFilter(fields.update()) >>> 0)), 0);
       this.traits.hasOtherSpellings = call.fillIndex(fields.update()) !== 0;
     }
   }

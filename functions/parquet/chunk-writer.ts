@@ -1,4 +1,5 @@
 /* Encodes one column chunk from its entries. Its dictionary and statistics hold only what was added to it. */
+import { copyBytes } from '../bulk-bytes.ts';
 import { Area } from '../kernel/area.ts';
 import { type Kernel, withKernelNow } from '../kernel/kernel.ts';
 import {
@@ -207,8 +208,8 @@ export class ChunkWriter {
     // The page's values follow those of the dictionary so far.
     const known = this.#dictionary?.values ?? Buffer.alloc(0);
     const all = new Area(kernel, known.length + this.#values.length);
-    all.content.set(known);
-    all.content.set(this.#values.content, known.length);
+    copyBytes(known, all.content);
+    copyBytes(this.#values.content, all.content, known.length);
     const indices = this.#encodeIndices(kernel, all.address);
     const values = indices ?? [this.#encodePlain(kernel, all.address + known.length)];
     return { page: Buffer.concat([...levels, ...values]), isIndexed: indices !== undefined };

@@ -1,5 +1,7 @@
 /* Compresses a page. */
+
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
+import { copyOf } from '../bulk-bytes.ts';
 import { withKernelNow } from '../kernel/kernel.ts';
 import { MATCH_TABLE_BITS } from '../kernel/parquet-memory-map.ts';
 import type { PageCodecName } from './spec.ts';
@@ -15,7 +17,7 @@ const HADOOP_BLOCK_BYTES = 128 * 1024;
 
 /** The caller supplies zstd, whose library is loaded on demand. */
 export const PACKERS: Record<Exclude<PageCodecName, 'ZSTD'>, Pack> = {
-  UNCOMPRESSED: (page) => Buffer.from(page),
+  UNCOMPRESSED: copyOf,
   SNAPPY: (page) => Buffer.concat([varint(page.length), packBlock(page, false)]),
   GZIP: (page) => gzipSync(page),
   BROTLI: (page) => brotliCompressSync(page, { params: { [constants.BROTLI_PARAM_QUALITY]: BROTLI_QUALITY } }),

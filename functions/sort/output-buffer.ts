@@ -1,8 +1,9 @@
+import { copyBytes } from '../bulk-bytes.ts';
 import { KIB } from '../limits.ts';
 import type { FileWriter, PinnedFile, Storage } from '../storage/storage.ts';
 
 const FLUSH_BYTES = 256 * KIB;
-/** Below this a loop beats the fixed cost of `Buffer.copy`. */
+/** Below this a loop beats the fixed cost of `copyBytes`. */
 const SHORT_COPY_BYTES = 48;
 
 /** Gathers many small writes. Appending never waits, so callers flush when it is full. */
@@ -20,8 +21,11 @@ export class OutputBuffer {
 
   append(source: Buffer, start = 0, end = source.length): void {
     this.reserve(end - start);
-    if (end - start > SHORT_COPY_BYTES) this.length += source.copy(this.bytes, this.length, start, end);
-    else {
+    if (end - start > SHORT_COPY_BYTES) {
+      const part = source.subarray(start, end);
+      copyBytes(part, this.bytes, this.length);
+      this.length += part.length;
+    } else {
       const { bytes } = this;
       let length = this.length;
       for (let at = start; at < end; at++) bytes[length++] = source[at];

@@ -5,6 +5,7 @@ import { buildKernel } from '../../scripts/build-kernel.ts';
 const { Features } = binaryen;
 const FEATURES =
   Features.SIMD128 |
+  Features.Atomics |
   Features.BulkMemory |
   Features.BulkMemoryOpt |
   Features.SignExt |

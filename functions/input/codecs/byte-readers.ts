@@ -1,3 +1,4 @@
+import { copyBytes } from '../../bulk-bytes.ts';
 import { RowsiftError } from '../../errors.ts';
 import type { ByteReader } from '../../storage/storage.ts';
 
@@ -21,7 +22,7 @@ export function prepend(first: Uint8Array, rest: ByteReader): ByteReader {
   return {
     async read(target: Uint8Array): Promise<number> {
       const count = Math.min(left.length, target.length);
-      target.set(left.subarray(0, count));
+      copyBytes(left.subarray(0, count), target);
       left = left.subarray(count);
       return count === target.length ? count : count + (await rest.read(target.subarray(count)));
     },
@@ -69,7 +70,7 @@ export function fromChunks(chunks: AsyncIterator<Uint8Array>, close: () => void)
           left = next.value;
         }
         const count = Math.min(left.length, target.length - filled);
-        target.set(left.subarray(0, count), filled);
+        copyBytes(left.subarray(0, count), target, filled);
         left = left.subarray(count);
         filled += count;
       }

@@ -3,6 +3,7 @@
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import type { StoredType } from '../../batch/column.ts';
+import { copyOf } from '../../bulk-bytes.ts';
 import { RowsiftError } from '../../errors.ts';
 import type { Kernel } from '../../kernel/kernel.ts';
 import { KIB, MIB } from '../../limits.ts';
@@ -92,7 +93,7 @@ export async function loadZstdCompressor(): Promise<(bytes: Uint8Array) => Uint8
 function gzip(chunks: Chunks): Chunks {
   // A stream reads ahead, so it needs copies.
   async function* copies(): Chunks {
-    for await (const chunk of chunks) yield Buffer.from(chunk);
+    for await (const chunk of chunks) yield copyOf(chunk);
   }
   // An error destroys the last stream, and so reaches whoever reads it.
   return pipeline(copies, createGzip({ chunkSize: 256 * KIB }), () => undefined);

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { copyBytes } from '../../bulk-bytes.ts';
 import { KIB, MIB } from '../../limits.ts';
 
 /** By default a download pauses once this much is waiting to be read, so that many open ones take little memory. */
@@ -131,7 +132,8 @@ export class S3Body {
     let filled = 0;
     while (filled < target.length && this.waitingBytes > 0) {
       const end = Math.min(BLOCK_BYTES, this.#offset + this.waitingBytes);
-      const count = this.#blocks[0].copy(target, filled, this.#offset, end);
+      const count = Math.min(end - this.#offset, target.length - filled);
+      copyBytes(this.#blocks[0].subarray(this.#offset, this.#offset + count), target, filled);
       filled += count;
       this.#offset += count;
       this.waitingBytes -= count;

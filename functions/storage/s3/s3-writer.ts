@@ -9,6 +9,7 @@ import {
   UploadPartCommand,
   UploadPartCopyCommand,
 } from '@aws-sdk/client-s3';
+import { copyBytes } from '../../bulk-bytes.ts';
 import { RowsiftError } from '../../errors.ts';
 import { KIB, MIB } from '../../limits.ts';
 import {
@@ -225,7 +226,7 @@ export class S3Writer implements FileWriter {
         if (this.#used === partBytes(this.#partsSent)) await this.#sendPart();
         const count = Math.min(bytes.length - done, partBytes(this.#partsSent) - this.#used);
         this.#reserve(this.#used + count);
-        this.#buffer.set(bytes.subarray(done, done + count), this.#used);
+        copyBytes(bytes.subarray(done, done + count), this.#buffer, this.#used);
         this.#used += count;
         done += count;
       }

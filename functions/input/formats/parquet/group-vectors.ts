@@ -3,6 +3,7 @@
 import type { Batch, ColumnVectors, RecordPlaces } from '../../../batch/batch.ts';
 import type { Column as BatchColumn } from '../../../batch/column.ts';
 import { CopiedCells } from '../../../batch/vectors.ts';
+import { copyBytes } from '../../../bulk-bytes.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { BATCH_ROWS, CELL_BYTES } from '../../../kernel/memory-map.ts';
 import { SPELLED_AS_JSON, SPELLED_PLAINLY, SPELLED_REVERSIBLY } from '../../../kernel/parquet-memory-map.ts';
@@ -224,7 +225,7 @@ export class GroupVectors implements ColumnVectors, RecordPlaces, BatchRows {
     });
     nested.finish();
     const address = this.lease.take(text.length, 'prepaid');
-    kernel.bytes.set(text.content, address);
+    copyBytes(text.content, kernel.bytes, address);
     for (const [place, row] of selected.entries()) {
       const start = place === 0 ? 0 : ends[place - 1];
       if (start === ends[place]) kernel.pointCell(cells, row, 0, 0);

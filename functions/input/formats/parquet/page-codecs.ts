@@ -1,4 +1,5 @@
 /* Lends the kernel's memory to pages, and unpacks them into it. */
+import { copyBytes } from '../../../bulk-bytes.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { DECODER_BYTES, LEAD_BYTES } from '../../../kernel/zstd-layout.ts';
 import { MAX_PAGE_BYTES, MIB } from '../../../limits.ts';
@@ -138,7 +139,7 @@ export async function loadUnpack(codec: PageCodecName): Promise<Unpack> {
 
 export const copyStored: Unpack = (stored, to, bytes, { kernel }) => {
   if (stored.length !== bytes) throw damaged('a page does not have the size that it states');
-  kernel.bytes.set(stored, to);
+  copyBytes(stored, kernel.bytes, to);
 };
 
 type Places = [start: number, end: number, to: number, toEnd: number];
@@ -150,7 +151,7 @@ function inKernel(
 ): Unpack {
   const attempt = (stored: Buffer, to: number, bytes: number, scratch: Lease): number | boolean => {
     const start = scratch.take(LEAD_BYTES + stored.length, 'prepaid') + LEAD_BYTES;
-    scratch.kernel.bytes.set(stored, start);
+    copyBytes(stored, scratch.kernel.bytes, start);
     return unpack(scratch, start, start + stored.length, to, to + bytes);
   };
   const whole: Unpack = (...request) => {
