@@ -39,7 +39,15 @@ const LOADED_TOGETHER = {
 export async function bundleCli(): Promise<OutputChunk[]> {
   const { output } = await build({
     cwd: ROOT,
-    input: { rowsift: 'cli/bin.ts', worker: 'cli/worker.ts', run: 'cli/run.ts', 'run-thread': 'cli/run-thread.ts' },
+    input: {
+      rowsift: 'cli/bin.ts',
+      worker: 'cli/worker.ts',
+      run: 'cli/run.ts',
+      'run-thread': 'cli/run-thread.ts',
+      // Nothing starts here. An entry exports plain values, where any other file has a getter to compile for each.
+      core: 'cli/local-run.ts',
+    },
+    preserveEntrySignatures: 'allow-extension',
     platform: 'node',
     resolve: {
       // The SDK's ES modules can be shaken down to the commands in use.
@@ -57,6 +65,7 @@ export async function bundleCli(): Promise<OutputChunk[]> {
     output: {
       format: 'cjs',
       strict: true,
+      comments: { annotation: false },
       // V8 reads a source faster if each of its characters is one byte.
       minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
       entryFileNames: '[name].cjs',
