@@ -48,20 +48,29 @@ function varintAt(bytes: Buffer, start: number): [value: number, end: number] {
   }
 }
 
+function fieldsAt({ buffer, byteOffset, length }: Buffer, start: number, likelyBytes: number): Float64Array {
+  const left = Math.max(0, length - start);
+  for (let size = Math.min(left, likelyBytes); ; size = Math.min(left, GROWTH * size + 1)) {
+    const fields = left === 0 ? CUT_SHORT : listFields(new Uint8Array(buffer, byteOffset + start, size));
+    if (typeof fields === 'object') return fields;
+    if (fields !== CUT_SHORT) throw notThrift();
+    if (size === left) throw new CutShort();
+  }
+}
+
 /** Fields are asked for by the numbers that parquet.thrift gives them. One of another type counts as absent. */
 export class Struct {
   readonly bytes: Buffer;
   readonly start: number;
-  readonly #likelyBytes: number;
-  #fields: Float64Array | undefined;
+  readonly #fields: Float64Array;
   /** Those that have been asked for. */
   readonly #structs: Struct[] = [];
 
-  /** Nothing is read yet, so any method may find the bytes damaged, and does so again if it is called again. */
+  /** Throws if the bytes are damaged. */
   constructor(bytes: Buffer, start = 0, likelyBytes = USUAL_STRUCT_BYTES) {
     this.bytes = bytes;
     this.start = start;
-    this.#likelyBytes = likelyBytes;
+    this.#fields = fieldsAt(bytes, start, likelyBytes);
   }
 
   get end(): number {
@@ -82,8 +91,8 @@ export class Struct {
   }
 
   integer(id: number): number | undefined {
-    const type = this.#get(id, FIELD_TYPE);
-    return type >= I16 && type <= I64 ? this.#get(id, FIELD_NUMBER) : undefined;
+    const type = this.#fields[id * FIELD_FLOATS + FIELD_TYPE];
+    return type >= I16 && type <= I64 ? this.#fields[id * FIELD_FLOATS + FIELD_NUMBER] : undefined;
   }
 
   /** A field that must be there, and not be negative. */
@@ -143,19 +152,7 @@ export class Struct {
   }
 
   #get(id: number, part: number): number {
-    this.#fields ??= this.#listFields();
     return this.#fields[id * FIELD_FLOATS + part] ?? 0;
-  }
-
-  #listFields(): Float64Array {
-    const { buffer, byteOffset, length } = this.bytes;
-    const left = Math.max(0, length - this.start);
-    for (let size = Math.min(left, this.#likelyBytes); ; size = Math.min(left, GROWTH * size + 1)) {
-      const fields = left === 0 ? CUT_SHORT : listFields(new Uint8Array(buffer, byteOffset + this.start, size));
-      if (typeof fields === 'object') return fields;
-      if (fields !== CUT_SHORT) throw notThrift();
-      if (size === left) throw new CutShort();
-    }
   }
 }
 
