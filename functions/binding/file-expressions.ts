@@ -16,6 +16,8 @@ import { probeKind, sampledKind } from './sampled-kinds.ts';
 /** Each `label` is how messages name the expression, such as `"totals.spend"`. */
 export class FileExpressions {
   readonly #file: Host;
+  /** Finding an order takes the whole sample. */
+  readonly #orders = new Map<Expression, ValueKind>();
 
   constructor(file: Host) {
     this.#file = file;
@@ -43,8 +45,10 @@ export class FileExpressions {
   /** The order that `min` and `max` go by. It asks if the sample leaves that open. */
   comparedAs(term: Expression, label: string): ValueKind {
     const binder = new ExpressionBinder(this.#file, label);
-    const type = binder.comparedType([binder.bind(term)], true);
-    return type === 'boolean' ? 'text' : type;
+    const type = this.#orders.get(term) ?? binder.comparedType([binder.bind(term)], true);
+    const order = type === 'boolean' ? 'text' : type;
+    this.#orders.set(term, order);
+    return order;
   }
 
   /** What its values mostly are, and so whether `NA` is a null. Undefined if the sample has none. */

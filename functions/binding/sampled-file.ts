@@ -68,6 +68,7 @@ export class SampledFile implements Host {
   readonly #constants = new Set<number>();
   /** The key columns of each lookup that is bound. */
   readonly #lookupKeys: number[][] = [];
+  #expressions: FileExpressions | undefined;
   #decodedColumn: number | undefined;
   #derivedDecimal: DecimalMark | undefined;
   /** The names that the job uses and the file lacks, by what stands in for them. */
@@ -87,7 +88,8 @@ export class SampledFile implements Host {
   }
 
   get expressions(): FileExpressions {
-    return new (expressionCode().FileExpressions)(this);
+    this.#expressions ??= new (expressionCode().FileExpressions)(this);
+    return this.#expressions;
   }
 
   get derivedDecimal(): DecimalMark {

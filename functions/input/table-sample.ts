@@ -75,8 +75,8 @@ export interface RowSource<Format extends FileFormat> {
 }
 
 export function spreadOver(cells: string[]): string[] {
-  const step = Math.ceil(cells.length / SPREAD_ROWS);
-  return cells.filter((_, row) => row % step === 0);
+  const step = Math.max(1, Math.ceil(cells.length / SPREAD_ROWS));
+  return Array.from({ length: Math.ceil(cells.length / step) }, (_, place) => cells[place * step]);
 }
 
 export class RowSample<Format extends FileFormat> implements TableSample<Format> {

@@ -10,8 +10,17 @@ export interface ParsedTotals {
   having: Expression | undefined;
 }
 
+/** The command checks a job before Plan reads it, and a job may have hundreds of totals. */
+let latest: { written: string; parsed: ParsedTotals } | undefined;
+
 /** Throws if an expression is wrong. */
 export function parseTotals(job: TopNJob): ParsedTotals {
+  const written = JSON.stringify([job.totals, job.having, job.derive, groupColumns(job)]);
+  if (latest?.written !== written) latest = { written, parsed: parseAfresh(job) };
+  return latest.parsed;
+}
+
+function parseAfresh(job: TopNJob): ParsedTotals {
   const derived = parseDerive(job.derive ?? {});
   const group = groupColumns(job).map(String);
   const names = Object.keys(job.totals ?? {});

@@ -157,14 +157,13 @@ export async function divideInput(
   const tasks = splitter.divide((file) => cuttable.get(file)?.cuts).map((pieces) => pieces.map(pieceOf));
   const { cutsFor, sampled } = first.open;
   if (!cutsFor) return { tasks, formats, limitsPassed };
-  // Of a file that was not sampled, only the columns in use are known, and not which rows can be passed over.
-  const use = { ...columnUse(reader.bind(sampled, shape), shape), tests: [] };
   let ofFirst: ReadVolume | undefined;
   const readVolumes = inputs.map(({ index, file }) => {
     const known = cuttable.get(index)?.cuts.readVolume;
     if (known) return known;
     if (TEXT_NAME.test(file.location)) return { bytes: file.bytes, requests: 0 };
-    ofFirst ??= cutsFor(use).readVolume as ReadVolume;
+    // Of a file that was not sampled, only the columns in use are known, and not which rows can be passed over.
+    ofFirst ??= cutsFor({ ...columnUse(reader.bind(sampled, shape), shape), tests: [] }).readVolume as ReadVolume;
     return scaleVolume(ofFirst, file.bytes / inputs[first.index].file.bytes, file.bytes);
   });
   const readVolume = {

@@ -7,6 +7,7 @@ import { KIB } from '../../../limits.ts';
 import type { NativeType } from '../../../parquet/schema.ts';
 import { ignoreDataFault } from '../../../parquet/spec.ts';
 import { matchColumn } from '../../../schema/column-refs.ts';
+import { sumOf } from '../../../sum.ts';
 import type { CellType, ValueKind } from '../../../values/values.ts';
 import type { FormatRequest } from '../../format-request.ts';
 import { RowSample } from '../../table-sample.ts';
@@ -26,6 +27,10 @@ class FirstCells {
   /** One for each row group. */
   readonly parts: CopiedCells[] = [];
   readonly #texts: string[] = [];
+
+  get count(): number {
+    return sumOf(this.parts, ({ count }) => count);
+  }
 
   texts(limit = Number.POSITIVE_INFINITY): string[] {
     const texts = this.#texts;
@@ -68,8 +73,9 @@ export class ParquetSample extends RowSample<ParquetFormat> {
   }
 
   /** Spares making the rows, which are as wide as the file. */
-  override cells(column: number, limit?: number): string[] {
-    return this.#cells.get(column)?.texts(limit) ?? super.cells(column, limit);
+  override cells(column: number, limit = Number.POSITIVE_INFINITY): string[] {
+    const [any] = this.#cells.values();
+    return this.#cells.get(column)?.texts(limit) ?? new Array(Math.min(limit, any?.count ?? 0)).fill('');
   }
 
   valueKind(column: number): ValueKind | undefined {
