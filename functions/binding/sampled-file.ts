@@ -64,6 +64,8 @@ export class SampledFile implements Host {
   /** Where each of the first file's columns is in this one, if the two have the same columns. */
   readonly #places: number[] | undefined;
   readonly #additions: Additions;
+  /** By the key of the name. */
+  readonly #derived: Map<string, DerivedColumn>;
   /** The added columns that come from the path, or stand for absent ones. */
   readonly #constants = new Set<number>();
   /** The key columns of each lookup that is bound. */
@@ -77,6 +79,7 @@ export class SampledFile implements Host {
   constructor(table: TableSample, request: FormatRequest, first?: FirstFile, additions: Additions = {}) {
     this.table = new WidenedSample(table, expressionCode);
     this.#additions = additions;
+    this.#derived = new Map(additions.derived?.map((column) => [columnKey(column.name), column]));
     this.request = request;
     this.linesAbove = () => table.linesAbove?.() ?? [];
     this.#first = first ?? { name: request.file, format: table.format };
@@ -138,7 +141,7 @@ export class SampledFile implements Host {
   }
 
   isDerived(ref: ColumnRef): boolean {
-    return this.#additions.derived?.some(({ name }) => columnKey(name) === columnKey(String(ref))) ?? false;
+    return this.#derived.has(columnKey(String(ref)));
   }
 
   /** Binds a lookup, after all that it needs, and returns its key columns. It then has a column that stands for the match. */
@@ -249,7 +252,7 @@ export class SampledFile implements Host {
     if (typeof ref !== 'string') return undefined;
     const known = this.table.find(ref);
     if (known !== undefined) return known;
-    const derived = this.#additions.derived?.find(({ name }) => columnKey(name) === columnKey(ref));
+    const derived = this.#derived.get(columnKey(ref));
     if (derived) {
       expressionCode().refuseTakenName(derived, this.#first.format, this.#first.name);
       return this.expressions.addDerived(derived, this.#additions.derived ?? []);
