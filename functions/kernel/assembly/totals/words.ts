@@ -18,7 +18,8 @@ import { copySlotKey, isLong, keyLength, keyStart, LONG_ADDRESS, LONG_LENGTH, ro
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
 import { endOfTexts } from '../sort/entries';
 import { countDigits, writeDigits } from '../values/digits';
-import { powerOfTen, readWholeNumber } from '../values/numbers';
+import { powerOfTen } from '../values/numbers';
+import { readWholeNumber } from '../values/whole-numbers';
 import { idOf } from './groups';
 
 /** The lowest 2^32 integers stand for texts, so a number among those counts as a text itself. */
