@@ -26,6 +26,7 @@ import {
 import {
   CANDIDATES,
   KEY_SLOT_BYTES,
+  MARKS,
   PART_BYTES,
   PART_END,
   ROW_HASHES,
@@ -38,7 +39,8 @@ import {
   TABLE_SLOTS,
 } from '../../memory-map';
 import { byteAt, compareKeys, QUOTE } from '../bytes';
-import { boundsOf, mark, selectionEnd, startOf, storeBounds } from '../selection';
+import { sumOfLanes } from '../parquet/lists';
+import { boundsOf, denseRows, mark, selectionEnd, startOf, storeBounds } from '../selection';
 import {
   filterBits,
   findSlot,
@@ -332,8 +334,17 @@ function otherSpelling(row: u32, wanted: u32): usize {
 
 /** Marks those of the listed rows that match, and returns how many are near misses. */
 export function markMatches(rows: usize, count: u32, found: usize): u32 {
-  let nearMisses: u32 = 0;
-  for (let place = rows, last = rows + (count << 2); place < last; place += 4) {
+  const dense = rows === SELECTION ? denseRows(count) : 0;
+  let lanes = i32x4.splat(0);
+  for (let row: u32 = 0; row < dense; row += 4) {
+    const outcomes = v128.load(found + (row << 2));
+    const areMatches = i32x4.ge_u(outcomes, i32x4.splat(LEAST_MATCH));
+    const marks = i32x4.extract_lane(i8x16.swizzle(areMatches, i32x4.splat(0x0c080400)), 0) & 0x01010101;
+    store<u32>(MARKS + row, load<u32>(MARKS + row) | marks);
+    lanes = i32x4.sub(lanes, v128.andnot(i32x4.ne(outcomes, i32x4.splat(0)), areMatches));
+  }
+  let nearMisses: u32 = sumOfLanes(lanes);
+  for (let place = rows + (dense << 2), last = rows + (count << 2); place < last; place += 4) {
     const row = load<u32>(place);
     const outcome = load<u32>(found + (row << 2));
     if (outcome >= u32(LEAST_MATCH)) mark(row);

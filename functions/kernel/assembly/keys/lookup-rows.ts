@@ -15,7 +15,8 @@ import {
 } from '../../memory-map';
 import { byteAt, compareKeys, copyBytes, QUOTE } from '../bytes';
 import { NULL } from '../expr/operands';
-import { boundsOf, endOf, mark, selectionEnd, startOf } from '../selection';
+import { sumOfLanes } from '../parquet/lists';
+import { boundsOf, denseRows, endOf, mark, selectionEnd, startOf } from '../selection';
 import { mix } from './row-keys';
 
 /** Set in the offset of a cell that is null. */
@@ -136,8 +137,13 @@ export function codeIntegers(count: u32, values: usize, range: usize, nullCode: 
 }
 
 export function countMatches(count: u32, outcomes: usize): u32 {
-  let matched: u32 = 0;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+  const dense = denseRows(count);
+  let lanes = i32x4.splat(0);
+  for (let row: u32 = 0; row < dense; row += 4) {
+    lanes = i32x4.sub(lanes, i32x4.ge_u(v128.load(outcomes + (row << 2)), i32x4.splat(LEAST_MATCH)));
+  }
+  let matched: u32 = sumOfLanes(lanes);
+  for (let place = selectionEnd(dense), last = selectionEnd(count); place < last; place += 4) {
     matched += u32(load<u32>(outcomes + (load<u32>(place) << 2)) >= u32(LEAST_MATCH));
   }
   return matched;
