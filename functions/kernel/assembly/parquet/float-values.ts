@@ -18,20 +18,27 @@ const MOST_DIGITS: i32 = 18;
 /** In place of a count of missing values: one value does not fit a value vector. */
 export const TOO_LONG: i32 = -1;
 
-/** The exponents of the doubles, from about 5e-7 to 1e15, whose digits need only a power of ten that a double holds. */
-const LEAST_USUAL_EXPONENT: i32 = -73;
+/**
+ * The powers of two that the last bit of a usual float stands for: in doubles from about 5e-7 to 1e15, and in singles from
+ * 0.002 to 4e6. There a float that is a power of two is short, so the narrower gap below it does not matter.
+ */
+const LEAST_DOUBLE_EXPONENT: i32 = -73;
+const LEAST_SINGLE_EXPONENT: i32 = -32;
 const MOST_USUAL_EXPONENT: i32 = -2;
+/** How many bits of a double's fraction a single lacks. */
+const LACKING_BITS: i32 = 29;
 const FRACTION_BITS: i64 = 52;
 const FRACTION: i64 = (1 << FRACTION_BITS) - 1;
 const EXPONENT: i64 = 0x7ff << FRACTION_BITS;
 /** Taken from a double's exponent field, it gives the power of two that its last bit stands for. */
 const LAST_BIT_BIAS: i32 = 1075;
 
-/** The binary places of the fixed-point numbers that find a long double's last digits. */
+/** The binary places of the fixed-point numbers that find a float's last digits. */
 const PLACES: i64 = 56;
 /** Nulls come at random, so no branch passes over them: a loop reads one of these, which it can take, in their place. */
 const ZERO = memory.data<f64>([0]);
 const ONE = memory.data<f64>([1]);
+const SINGLE_ONE = memory.data<f32>([1]);
 /** After a long double this close to the last, in bytes of a list, ever more of those that follow are taken to be long. */
 const NEAR_BYTES: usize = 4 * 4;
 
@@ -43,11 +50,11 @@ export function markMissing(value: usize): i32 {
 /** How many of the floats that `readFloats` has taken so far are missing. */
 let missing: i32 = 0;
 
-function doubleAt(scalar: usize, standIn: usize): f64 {
-  return load<f64>(scalar + usize(scalar === 0) * standIn);
+function floatAt<Float>(scalar: usize, standIn: usize): f64 {
+  return load<Float>(scalar + usize(scalar === 0) * standIn) as f64;
 }
 
-function storeDouble(value: usize, digits: i64, scale: i32, isNull: i32): void {
+function storeOrNull(value: usize, digits: i64, scale: i32, isNull: i32): void {
   store<i64>(value, digits);
   store<u64>(value + VALUE_SCALE, u32(scale | ((isNull * STATE_MISSING) << 8)));
 }
@@ -59,11 +66,11 @@ function readAmounts(start: usize, end: usize, scalars: usize, rows: usize, valu
   let place = start;
   for (; place < end; place += 4) {
     const scalar: usize = load<u32>(scalars + place);
-    const double = inline.always(doubleAt(scalar, ZERO));
+    const double = inline.always(floatAt<f64>(scalar, ZERO));
     const guess = nearest(double * power);
     if (guess / power !== double) break;
     if (abs(guess) >= SURE_DIGITS) break;
-    inline.always(storeDouble(values + load<u32>(rows + place) * VALUE_BYTES, i64(guess), scale, i32(scalar === 0)));
+    inline.always(storeOrNull(values + load<u32>(rows + place) * VALUE_BYTES, i64(guess), scale, i32(scalar === 0)));
     nulls += i32(scalar === 0);
   }
   missing += nulls;
@@ -71,14 +78,16 @@ function readAmounts(start: usize, end: usize, scalars: usize, rows: usize, valu
 }
 
 /**
- * The fewest digits that read back as a double, filled up with zeros to one more decimal than `power` has. That power makes
- * the gap between doubles at least a tenth and under 1, so they are an integer if one is within half a gap, or else the
+ * The fewest digits that read back as a float, filled up with zeros to one more decimal than `power` has. That power makes
+ * the gap between floats at least a tenth and under 1, so they are an integer if one is within half a gap, or else the
  * nearest tenth. A float product is off by little, and the low 64 bits of the exact one put it right.
  */
-function digitsOfDouble(double: f64, power: f64): i64 {
+function shortestDigits(double: f64, lackingBits: i64, power: f64): i64 {
   const bits = reinterpret<i64>(double);
-  const mantissa = (((bits & FRACTION) | (FRACTION + 1)) ^ (bits >> 63)) - (bits >> 63);
-  const gap = i64(power * reinterpret<f64>((bits & EXPONENT) + ((PLACES - FRACTION_BITS) << FRACTION_BITS)));
+  const mantissa = ((((bits & FRACTION) | (FRACTION + 1)) >> lackingBits) ^ (bits >> 63)) - (bits >> 63);
+  const gap = i64(
+    power * reinterpret<f64>((bits & EXPONENT) + ((PLACES - FRACTION_BITS + lackingBits) << FRACTION_BITS)),
+  );
   const estimate = i64(double * power);
   const error = mantissa * gap - (estimate << PLACES);
   const whole = (error + (gap >> 1)) >> PLACES;
@@ -89,23 +98,25 @@ function digitsOfDouble(double: f64, power: f64): i64 {
   return (tenths & ~isWhole) + ((5 * (estimate + (whole & isWhole))) << 1);
 }
 
-/** Takes nulls, zeros and doubles of a usual size, each with 16 or 17 digits. Returns the place of any other. */
-function readLongDoubles(start: usize, end: usize, scalars: usize, rows: usize, values: usize): usize {
+/** Takes nulls, zeros and floats of a usual size, with no zeros taken off their digits. Returns the place of any other. */
+function readAtFullLength<Float>(start: usize, end: usize, scalars: usize, rows: usize, values: usize): usize {
+  const lackingBits = sizeof<Float>() === 8 ? 0 : LACKING_BITS;
+  const leastExponent = sizeof<Float>() === 8 ? LEAST_DOUBLE_EXPONENT : LEAST_SINGLE_EXPONENT;
   let nulls = 0;
   let place = start;
   for (; place < end; place += 4) {
     const scalar: usize = load<u32>(scalars + place);
     const value = values + load<u32>(rows + place) * VALUE_BYTES;
-    const double = inline.always(doubleAt(scalar, ONE));
-    const exponent = (i32(reinterpret<u64>(double) >> FRACTION_BITS) & 0x7ff) - LAST_BIT_BIAS;
-    if (u32(exponent - LEAST_USUAL_EXPONENT) > u32(MOST_USUAL_EXPONENT - LEAST_USUAL_EXPONENT)) {
+    const double = inline.always(floatAt<Float>(scalar, sizeof<Float>() === 8 ? ONE : SINGLE_ONE));
+    const exponent = (i32(reinterpret<u64>(double) >> FRACTION_BITS) & 0x7ff) - (LAST_BIT_BIAS - lackingBits);
+    if (u32(exponent - leastExponent) > u32(MOST_USUAL_EXPONENT - leastExponent)) {
       if (double !== 0) break;
       inline.always(storeValue(value, 0, 0));
       continue;
     }
     const scale = -((exponent * LOG10_OF_2) >> 22);
-    const digits = inline.always(digitsOfDouble(double, floatPowerOfTen(scale - 1)));
-    inline.always(storeDouble(value, digits, scale, i32(scalar === 0)));
+    const digits = inline.always(shortestDigits(double, lackingBits, floatPowerOfTen(scale - 1)));
+    inline.always(storeOrNull(value, digits, scale, i32(scalar === 0)));
     nulls += i32(scalar === 0);
   }
   missing += nulls;
@@ -122,10 +133,10 @@ export function readFloats(count: u32, scalars: usize, rows: usize, values: usiz
   let longBytes: usize = 0;
   for (let place: usize = 0; place < end; place += 4) {
     if (size === 8) {
-      place = readLongDoubles(place, min(end, longEnd), scalars, rows, values);
+      place = readAtFullLength<f64>(place, min(end, longEnd), scalars, rows, values);
       if (place >= longEnd) place = readAmounts(place, end, scalars, rows, values, usualScale);
-      if (place === end) break;
-    }
+    } else if (size === 4) place = readAtFullLength<f32>(place, end, scalars, rows, values);
+    if (place === end) break;
     const scalar: usize = load<u32>(scalars + place);
     const value = values + load<u32>(rows + place) * VALUE_BYTES;
     const kind = scalar === 0 ? NOT_A_NUMBER : splitFloat(scalar, size, powers);

@@ -67,6 +67,20 @@ describe('a cell is exact', () => {
     expect((await runOn(file, job)).result).toBe(asText.result);
   });
 
+  test('singles have the same digits as values that they have as cells', async () => {
+    const file = await parquetOf(
+      `SELECT i, (CASE i % 6
+         WHEN 0 THEN 2 ** (i // 6 % 40 - 15) WHEN 1 THEN (hash(i) % 100000)::INTEGER / -100 WHEN 2 THEN 2097152 + i / 4
+         WHEN 3 THEN CASE WHEN i % 5 > 0 THEN 0 END ELSE 1.0005 ** (hash(i) % 60000) / 100000 END)::FLOAT AS v
+       FROM range(6000) t(i)`,
+      'DICTIONARY_SIZE_LIMIT 0',
+    );
+    const job = { job: 'top-n', derive: { value: 'v * 1' }, by: 'i', n: 'all', select: ['v', 'value'] };
+    const rows = await rowsOf(file, job);
+    expect(rows).toHaveLength(6000);
+    expect(rows.map(([, value]) => value)).toEqual(rows.map(([cell]) => cell));
+  });
+
   test('INT96 and half floats', async () => {
     const int96 = Buffer.concat([Buffer.from(BigInt64Array.of(3_600_000_000_001n).buffer), int32s(5_373_484)]);
     expect(await cellsOf(oneColumn({ physical: 3 }, 1, dataPage(1, int96)))).toEqual(['9999-12-31T01:00:00.000000001']);
