@@ -4,7 +4,7 @@
  * four comparisons make a nibble. The compiler deals a block only once, however many masks are made of it.
  */
 
-function evenBytes(a: v128, b: v128): v128 {
+export function evenBytes(a: v128, b: v128): v128 {
   return i8x16.shuffle(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
 }
 

@@ -1,5 +1,6 @@
 /* Moves results between the rows of a dictionary column and its items. `codes` has four bytes for each row. */
 import { NO_RESULT, SELECTION } from '../memory-map';
+import { evenBytes } from './block-masks';
 import { denseRows, selectionEnd } from './selection';
 
 const FEW_ITEMS: u32 = 128;
@@ -27,10 +28,6 @@ function spreadOne<Result>(row: u32, code: u32, known: usize, results: usize, ve
   const result = load<Result>(results + code * sizeof<Result>());
   store<Result>(vector + row * sizeof<Result>(), result);
   return inline.always(isNoResult<Result>(result)) ? inline.always(listIfNew(row, code, known, listEnd)) : listEnd;
-}
-
-function evenBytes(a: v128, b: v128): v128 {
-  return v128.shuffle<u8>(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
 }
 
 /**

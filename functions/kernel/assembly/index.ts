@@ -1,3 +1,4 @@
+export { touched } from './cache';
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
   countLineEnds,

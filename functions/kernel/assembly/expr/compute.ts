@@ -195,6 +195,13 @@ function printAll(count: u32, operation: i32, option: u32, operand: u64, cells: 
   return free;
 }
 
+function takeCells(count: u32, operand: u64, cells: usize): void {
+  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    const row = load<u32>(place);
+    store<u64>(cells + row * CELL_BYTES, cellAt(operand, row));
+  }
+}
+
 function computeFromCells(count: u32, operation: i32, option: u32, operands: usize, to: usize): void {
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
@@ -204,8 +211,7 @@ function computeFromCells(count: u32, operation: i32, option: u32, operands: usi
       if (verdict === UNJUDGED) leave(row);
     } else if (operation >= LENGTH) inline.always(measureCell(operation, operands, row, to + row * VALUE_BYTES));
     else {
-      const cell =
-        operation === COPY_CELLS ? cellAt(operandAt(operands, 0), row) : computeCell(operation, option, operands, row);
+      const cell = computeCell(operation, option, operands, row);
       store<u64>(to + row * CELL_BYTES, cell);
       if (cell === LEFT) leave(row);
     }
@@ -253,7 +259,8 @@ export function computeStep(
     end = printAll(count, operation, option, first, to, area);
   else if (operation === LIKE) likeAll(count, option, operands, to, leftRows);
   else if (operation === LENGTH) inline.always(computeFromCells(count, LENGTH, 0, operands, to));
-  else if (operation >= COPY_CELLS) computeFromCells(count, operation, option, operands, to);
+  else if (operation === COPY_CELLS) takeCells(count, first, to);
+  else if (operation > COPY_CELLS) computeFromCells(count, operation, option, operands, to);
   else unreachable();
   writtenEnd = max(end, max(digitsEnd, textsEnd));
   return u32(leftEnd - leftRows) >> 2;

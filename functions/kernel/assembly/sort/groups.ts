@@ -14,11 +14,11 @@ import {
   TEXT_SHIFT,
 } from '../../memory-map';
 import { byteAt, COMMA, compareKeys, copyBytes, LF } from '../bytes';
+import { STEP_BYTES, touchAll } from '../cache';
 import { rewriteCell, writeCell } from '../cells';
 import { firstLanes } from '../keys/key-parts';
 import { copySlotKey } from '../keys/row-keys';
 import { boundsOf, endOf, selectionEnd, startOf } from '../selection';
-import { STEP_BYTES, touchAll } from '../totals/groups';
 import { closeEntry, endOfTexts, keyOf } from './entries';
 
 export let groupsWritten: u32 = 0;

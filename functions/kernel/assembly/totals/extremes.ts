@@ -15,11 +15,12 @@ import {
 } from '../../memory-map';
 import { FORM_NONE, FORM_NUMBER, PICKED_FORM, PICKED_LENGTH } from '../../totals-layout';
 import { byteAt, compareKeys } from '../bytes';
+import { STEP_BYTES, touchAll } from '../cache';
 import { writeKeyPart } from '../keys/key-parts';
 import { mark, selectionEnd } from '../selection';
 import { floatPowerOfTen, storeValue } from '../values/numbers';
 import { scaleUp, wideHigh, wideLow } from '../values/wide';
-import { idOf, pickedKeyOf, pickKey, STEP_BYTES, touchAll } from './groups';
+import { idOf, pickedKeyOf, pickKey } from './groups';
 
 /** The key of a number of up to 19 digits. */
 export const SHORT_KEY_BYTES: u32 = 11;

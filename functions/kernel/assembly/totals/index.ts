@@ -1,7 +1,7 @@
 export { keepNearBest, keepNearText, keepPresent, leastNearBest } from './best-values';
 export { addExtremes, addExtremeTexts, readPicked } from './extremes';
 export { keepNearTie, writeGroupCells, writePickedCells, writeRankKeys, writeTotalCells } from './group-rows';
-export { warmAccumulators, warmedGroups } from './groups';
+export { warmAccumulators } from './groups';
 export { indexKeys, keepNewKeys, numberKeys } from './key-table';
 export { lastMergedEntry, leftAddendsEnd, mergeGroups } from './merge-groups';
 export { listedEnd, listPercentileValues, pickPercentiles } from './percentiles';

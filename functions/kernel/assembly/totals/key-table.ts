@@ -14,9 +14,10 @@ import {
   WORD_BYTES,
 } from '../../totals-layout';
 import { copyBytes } from '../bytes';
+import { STEP_BYTES, touchAll } from '../cache';
 import { hashOf, isLong, LONG_ADDRESS, LONG_LENGTH, rowHash, startsLong } from '../keys/row-keys';
 import { selectionEnd } from '../selection';
-import { copyToHeap, idOf, STEP_BYTES, touchAll } from './groups';
+import { copyToHeap, idOf } from './groups';
 
 const MULTIPLIER: u64 = 0x9e3779b97f4a7c15;
 /** CANDIDATES lists the addresses to touch. While an index is filled, the keys' parts of their hashes lie beyond those. */
@@ -60,7 +61,7 @@ function isSameKey(key: usize, listed: usize, width: usize, heap: usize, isText:
   return true;
 }
 
-/** A large table is bound by memory latency. So what some rows will read is first brought into the cache, step by step. */
+/** Each row reads a slot, then a key, and then perhaps a text, so those are touched in turn. */
 function warmCache(rows: usize, last: usize, table: usize, heap: usize): void {
   const index: usize = load<u32>(table, KEYS_INDEX);
   const bits = load<u32>(table, KEYS_INDEX_BITS);
