@@ -20,6 +20,11 @@ interface Readable {
    * holds no values of this type, so that its cells must be parsed.
    */
   readValues?(type: 'number' | 'date', to: number): number | undefined;
+  /**
+   * For doubles: fills the verdict vector at `to` by how each lies from `bound`, with no digits made. `verdicts` has those
+   * for below, equal and above, a byte each.
+   */
+  compareDoubles?(bound: number, verdicts: number, to: number): void;
   /** Marks the rows that are null or absent, which an empty text is not. A format that has no nulls leaves it out. */
   markNulls?(): void;
   /** What the file says that the column holds, whatever the kind. Delimited text, logs, lists and structs leave it out. */

@@ -1,4 +1,5 @@
 /* Derived columns and the newer ways of matching, on each kind of input. */
+import Big from 'big.js';
 import { describe, expect, test } from 'vitest';
 import { parquetOf, queryParquet } from '../support/parquet.ts';
 import { runAtEverySplit, runOnFiles } from '../support/run-job.ts';
@@ -141,5 +142,56 @@ test.each(['TIMESTAMP_MS', 'TIMESTAMP', 'TIMESTAMP_NS'])(
     expect((await runOnFiles({ 'a.parquet': a }, job)).result).toBe(
       `${[Object.keys(derive), ...expected].join('\n')}\n`,
     );
+  },
+);
+
+test.each(['DICTIONARY_SIZE_LIMIT 0', ''])(
+  'a double compares as its shortest decimal does, given %j',
+  async (options) => {
+    const doubles = [
+      '0.1',
+      '0.10000000000000002',
+      '0.09999999999999999',
+      '-0.0',
+      '5e-324',
+      '1e23',
+      '-7',
+      '9007199254740992',
+    ];
+    const cells = [...doubles, 'inf', '-inf', 'nan'].map((cell) => `'${cell}'::DOUBLE`);
+    const a = await parquetOf(`SELECT i, [${cells}, NULL][1 + i % 12] AS x FROM range(1200) t(i)`, options);
+    const bounds = [
+      '0.1',
+      '0.1000000000000000055',
+      '0.099999999999999999',
+      '0',
+      '1e-400',
+      '1e23',
+      '99999999999999991611392',
+      '9007199254740993',
+      '1e400',
+    ];
+    const PASSING = { '<': [-1], '<=': [-1, 0], '=': [0], '<>': [-1, 1], '>': [1] };
+    for (const bound of bounds) {
+      const tests = Object.keys(PASSING).map((sign) => `x ${sign} ${bound}`);
+      const derive = Object.fromEntries(tests.map((condition, place) => [`t${place}`, condition]));
+      const job = {
+        job: 'top-n',
+        input: 'a.parquet',
+        derive,
+        by: 'i',
+        order: 'asc',
+        n: 12,
+        select: ['i', ...Object.keys(derive)],
+      };
+      const orders = [...doubles.map((double) => new Big(double).cmp(bound)), 1, -1, null, null];
+      const expected = orders.map((order, row) => [
+        row,
+        ...Object.values(PASSING).map((passing) => (order === null ? '' : passing.includes(order))),
+      ]);
+      expect((await runOnFiles({ 'a.parquet': a }, job)).result, bound).toBe(
+        `${[job.select, ...expected].join('\n')}\n`,
+      );
+    }
   },
 );

@@ -4,7 +4,7 @@
 export const STEP_BYTES: usize = 4 * 128;
 
 /** Exported only so that the loads which warm the cache are not optimised away. */
-export let touched: u32 = 0;
+export let touchedSum: u32 = 0;
 
 /** Loads from each address in a list, which it pads. The loop is so short that many of its loads are under way at once. */
 export function touchAll(start: usize, end: usize): void {
@@ -15,5 +15,5 @@ export function touchAll(start: usize, end: usize): void {
     sum += load<u8>(i32x4.extract_lane(addresses, 0)) + load<u8>(i32x4.extract_lane(addresses, 1));
     sum += load<u8>(i32x4.extract_lane(addresses, 2)) + load<u8>(i32x4.extract_lane(addresses, 3));
   }
-  touched = sum;
+  touchedSum = sum;
 }

@@ -1,4 +1,4 @@
-export { touched } from './cache';
+export { touchedSum } from './cache';
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
   countLineEnds,

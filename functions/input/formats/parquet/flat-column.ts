@@ -68,8 +68,9 @@ export class FlatColumn {
       wanted === type ? this.#readValues(to) : undefined;
     const markNulls = (): void => this.#markNulls();
     const storedBytes = storedAs === 'binary' || storedAs === 'uuid' ? (): number => this.#storedBytes() : undefined;
+    const compareDoubles = storedAs === 'float64' ? this.#compareDoubles.bind(this) : undefined;
     this.#plain = type
-      ? { kind: 'values', type, cells, readValues, markNulls, storedAs, storedBytes }
+      ? { kind: 'values', type, cells, readValues, compareDoubles, markNulls, storedAs, storedBytes }
       : { kind: 'text', cells, markNulls, storedAs, storedBytes };
   }
 
@@ -125,6 +126,13 @@ export class FlatColumn {
       missing += inPage < 0 ? Number.NaN : inPage;
     });
     return Number.isNaN(missing) ? undefined : missing;
+  }
+
+  #compareDoubles(bound: number, verdicts: number, to: number): void {
+    this.#eachPage((page, rows, count, shift) => {
+      const { indices, nullIndex, scalars } = this.#reader.decode(page);
+      this.#view.batch.kernel.call.compareDoubles(rows, count, shift, indices, nullIndex, scalars, bound, verdicts, to);
+    });
   }
 
   #markNulls(): void {

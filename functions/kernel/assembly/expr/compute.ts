@@ -313,7 +313,7 @@ export function countInfinite(count: u32, values: usize): u32 {
   let found: u32 = 0;
   for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
     const value = values + load<u32>(place) * VALUE_BYTES;
-    found += u32(stateOf(value) === STATE_LONG && abs(load<f64>(value)) > f64.MAX_VALUE);
+    found += u32(stateOf(value) === STATE_LONG) & u32(abs(load<f64>(value)) > f64.MAX_VALUE);
   }
   return found;
 }

@@ -33,6 +33,6 @@ export {
 } from './lists';
 export { presenceOfLevels, readPresence, spreadIndices } from './presence';
 export { writeScalarCells } from './scalar-cells';
-export { readIntegers, readScalarValues } from './scalar-values';
+export { compareDoubles, readIntegers, readScalarValues } from './scalar-values';
 export { keepOddTexts, locateBytes, rewriteTexts, surveyTexts } from './text-cells';
 export { indexRowGroups, listFields } from './thrift';

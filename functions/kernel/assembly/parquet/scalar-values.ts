@@ -1,5 +1,6 @@
 /* Fills a value vector straight from scalars, with the values that their cells would give. */
 import { STATE_MISSING, VALUE_BYTES } from '../../memory-map';
+import { UNKNOWN } from '../../operations';
 import {
   JULIAN_DAY_OF_1970,
   SCALAR_DATE,
@@ -211,4 +212,26 @@ export function readIntegers(
     return readEachInteger<i64>(wanted, count, shift, indices, nullIndex, scalars, size, 1, scale, values);
   const factor = kind === SCALAR_DATE ? DAY_MS : 1;
   return readEachInteger<i32>(wanted, count, shift, indices, nullIndex, scalars, size, factor, scale, values);
+}
+
+/** As `Column.compareDoubles`. The first arguments are those of `readIntegers`. A null and a NaN give UNKNOWN. */
+export function compareDoubles(
+  wanted: usize,
+  count: u32,
+  shift: i32,
+  indices: usize,
+  nullIndex: u32,
+  scalars: usize,
+  bound: f64,
+  verdicts: u32,
+  to: usize,
+): void {
+  const byOutcome = (verdicts << 8) | UNKNOWN;
+  for (let at = wanted, end = wanted + (count << 2); at < end; at += 4) {
+    const row = load<u32>(at);
+    const index = indices === 0 ? row + shift : load<u32>(indices + ((row + shift) << 2));
+    const double = load<f64>(scalars + (index << 3));
+    const outcome = u32(double < bound) + 2 * u32(double === bound) + 3 * u32(double > bound);
+    store<u8>(to + row, byOutcome >> ((outcome * u32(index !== nullIndex)) << 3));
+  }
 }
