@@ -1,5 +1,5 @@
 /* Moves results between the rows of a dictionary column and its items. `codes` has four bytes for each row. */
-import { NO_RESULT, SELECTION } from '../memory-map';
+import { NO_RESULT, SELECTION, STATE_MISSING, STATE_READ, VALUE_BYTES, VALUE_SCALE } from '../memory-map';
 import { evenBytes } from './block-masks';
 import { denseRows, selectionEnd } from './selection';
 
@@ -132,4 +132,28 @@ export function storeItemResults(count: u32, codes: usize, vector: usize, result
   else if (resultBytes === 4) storeEach<u32>(count, codes, vector, results);
   else if (resultBytes === 8) storeEach<u64>(count, codes, vector, results);
   else storeEach<v128>(count, codes, vector, results);
+}
+
+/**
+ * Gives each selected row its integer's low bits as a code, or `nullCode`, which is a power of two. Widens the `range` of
+ * the integers so far, and returns false if two of them could have one code, or a value is no integer.
+ */
+export function codeIntegers(count: u32, values: usize, range: usize, nullCode: u32, codes: usize): bool {
+  let least = load<i64>(range);
+  let most = load<i64>(range + 8);
+  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+    const row = load<u32>(place);
+    const value = v128.load(values + row * VALUE_BYTES);
+    const scaleAndState: u32 = i16x8.extract_lane_u(value, u8(VALUE_SCALE >> 1));
+    let code = nullCode;
+    if (scaleAndState === STATE_READ << 8) {
+      const integer = i64x2.extract_lane(value, 0);
+      code = u32(integer) & (nullCode - 1);
+      least = min(least, integer);
+      most = max(most, integer);
+    } else if (scaleAndState >> 8 !== STATE_MISSING) return false;
+    store<u32>(codes + (row << 2), code);
+  }
+  v128.store(range, i64x2(least, most));
+  return least > most || u64(most - least) < u64(nullCode);
 }

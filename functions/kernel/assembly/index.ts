@@ -15,7 +15,7 @@ export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
 export { keepOddBlocks } from './csv/utf8-blocks';
-export { spreadItemResults, storeItemResults } from './dictionaries';
+export { codeIntegers, spreadItemResults, storeItemResults } from './dictionaries';
 export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
 export { compareWithConstant } from './expr/conditions';

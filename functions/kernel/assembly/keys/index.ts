@@ -15,7 +15,6 @@ export {
 } from './key-search';
 export {
   addLookupRows,
-  codeIntegers,
   countMatches,
   differingColumn,
   locateLookupCells,

@@ -4,15 +4,7 @@
  * Keys whose rows are alike mostly share one, which keeps the dictionaries small where many keys have few values.
  */
 import { LEAST_MATCH, RECENT_ROWS } from '../../key-layout';
-import {
-  KEY_SLOT_BYTES,
-  ROW_SLOTS,
-  SELECTION,
-  STATE_MISSING,
-  STATE_READ,
-  VALUE_BYTES,
-  VALUE_SCALE,
-} from '../../memory-map';
+import { KEY_SLOT_BYTES, ROW_SLOTS, SELECTION } from '../../memory-map';
 import { byteAt, compareKeys, copyBytes, QUOTE } from '../bytes';
 import { NULL } from '../expr/operands';
 import { sumOfLanes } from '../parquet/lists';
@@ -110,30 +102,6 @@ export function noteLookupCodes(count: u32, codes: usize, offsets: usize, text: 
     else if (lookupRowsDiffer(offsets, text, width, load<u32>(note), code)) return row;
   }
   return -1;
-}
-
-/**
- * Gives each selected row its integer's low bits as a code, or `nullCode`, which is a power of two. Widens the `range` of
- * the integers so far, and returns false if two of them could have one code, or a value is no integer.
- */
-export function codeIntegers(count: u32, values: usize, range: usize, nullCode: u32, codes: usize): bool {
-  let least = load<i64>(range);
-  let most = load<i64>(range + 8);
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const row = load<u32>(place);
-    const value = v128.load(values + row * VALUE_BYTES);
-    const scaleAndState: u32 = i16x8.extract_lane_u(value, u8(VALUE_SCALE >> 1));
-    let code = nullCode;
-    if (scaleAndState === STATE_READ << 8) {
-      const integer = i64x2.extract_lane(value, 0);
-      code = u32(integer) & (nullCode - 1);
-      least = min(least, integer);
-      most = max(most, integer);
-    } else if (scaleAndState >> 8 !== STATE_MISSING) return false;
-    store<u32>(codes + (row << 2), code);
-  }
-  v128.store(range, i64x2(least, most));
-  return least > most || u64(most - least) < u64(nullCode);
 }
 
 export function countMatches(count: u32, outcomes: usize): u32 {
