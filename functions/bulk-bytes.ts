@@ -1,6 +1,6 @@
 /*
- * Copying and filling for long stretches of the kernel's memory. That is a SharedArrayBuffer, in which V8 fills
- * with a number, and copies what is not aligned, byte by byte: ten times as slowly. Node fills with a buffer by `memcpy`.
+ * Copying into or out of the kernel's memory. That is a SharedArrayBuffer, for which `set` and `copy` go byte by byte
+ * unless both ends are aligned: ten times as slowly. Node fills with a buffer by `memcpy`.
  */
 
 /** For fewer, Node's checks of the arguments cost more than they save. */
@@ -16,8 +16,4 @@ export function copyOf(source: Uint8Array): Buffer {
   const copy = Buffer.allocUnsafe(source.length);
   copyBytes(source, copy);
   return copy;
-}
-
-export function fillBytes(target: Buffer, byte: number, start = 0, end = target.length): void {
-  target.fill(end - start < LONG_BYTES ? byte : Buffer.allocUnsafe(1).fill(byte), start, end);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { copyBytes, copyOf, fillBytes } from '../functions/bulk-bytes.ts';
+import { copyBytes, copyOf } from '../functions/bulk-bytes.ts';
 
 const LENGTHS = [0, 1, 7, 8, 1023, 1024, 3001];
 const counting = (length) => Uint8Array.from({ length }, (_, place) => place + 1);
@@ -24,12 +24,4 @@ test.each(LENGTHS)('a copy of %i bytes does not change with its source', (length
   const copy = copyOf(source);
   source.fill(0);
   expect([...copy]).toEqual([...counting(length)]);
-});
-
-test.each(LENGTHS)('%i bytes are filled as `fill` fills them', (length) => {
-  for (const byte of [0, 0xff]) {
-    const filled = shared();
-    fillBytes(filled, byte, 5, 5 + length);
-    expect([...filled]).toEqual([...shared().fill(byte, 5, 5 + length)]);
-  }
 });

@@ -146,7 +146,7 @@ export class Batch {
 
   /** Selects the rows of a list in the kernel. */
   selectListed(list: number, count: number): void {
-    this.kernel.bytes.copyWithin(SELECTION, list, list + 4 * count);
+    this.kernel.copyWithin(SELECTION, list, list + 4 * count);
     this.count = count;
   }
 
@@ -161,7 +161,7 @@ export class Batch {
     this.#savedSelections[depth] ??= kernel.allocate(4 * ROW_CAPACITY);
     const saved = this.#savedSelections[depth];
     const isEveryRow = this.lastRow === count - 1;
-    if (!isEveryRow) kernel.bytes.copyWithin(saved, SELECTION, SELECTION + 4 * count);
+    if (!isEveryRow) kernel.copyWithin(saved, SELECTION, SELECTION + 4 * count);
     try {
       return work();
     } finally {

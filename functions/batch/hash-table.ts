@@ -1,4 +1,3 @@
-import { fillBytes } from '../bulk-bytes.ts';
 import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { readTextKey } from '../kernel/keys.ts';
@@ -71,12 +70,12 @@ export class HashTable {
     const old = { ...this.slots, slotBytes: this.slotBytes };
     this.#fields.set(TABLE_SLOT_BYTES, slotBytes);
     this.#allocateSlots(capacity);
-    fillBytes(this.kernel.bytes, 0, this.slots.start, this.slots.end);
+    this.kernel.fill(0, this.slots.start, this.slots.end);
     this.kernel.call.moveSlots(old.start, old.end, old.slotBytes, this.address);
   }
 
   clear(): void {
-    fillBytes(this.kernel.bytes, 0, this.slots.start, this.slots.end);
+    this.kernel.fill(0, this.slots.start, this.slots.end);
     this.#fields.set(TABLE_COUNT, 0);
     this.#fields.set(TABLE_HEAP_USED, 0);
   }
@@ -107,7 +106,7 @@ export class HashTable {
 
   addEmptyFilter(): void {
     this.#allocateFilter();
-    fillBytes(this.#filter.head(this.capacity), 0);
+    this.kernel.fill(0, this.#filter.address, this.#filter.address + this.capacity);
   }
 
   /** `slot` is an address, as below. */

@@ -1,4 +1,3 @@
-import { fillBytes } from '../bulk-bytes.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { NO_RESULT, ROW_CAPACITY } from '../kernel/memory-map.ts';
 import { Region } from '../kernel/region.ts';
@@ -57,7 +56,7 @@ export class ItemResults {
     const bytes = dictionary.size * this.#resultBytes;
     const results = this.#results.reserve(bytes);
     const known = this.#known.reserve(dictionary.size);
-    fillBytes(this.#kernel.bytes, 0, known, known + dictionary.size);
-    fillBytes(this.#kernel.bytes, NO_RESULT, results, results + bytes);
+    this.#kernel.fill(0, known, known + dictionary.size);
+    this.#kernel.fill(NO_RESULT, results, results + bytes);
   }
 }

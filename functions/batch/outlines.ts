@@ -93,7 +93,7 @@ export class OutlineTable {
     this.#style = style;
     this.#readsInfinity = readsInfinity;
     this.address = kernel.allocate(TEMPLATES_START + MAX_TEMPLATES * TEMPLATE_BYTES);
-    kernel.bytes.fill(0, this.address, this.address + TEMPLATES_START);
+    kernel.fill(0, this.address, this.address + TEMPLATES_START);
   }
 
   /** Fills in the template that `readByOutline` has just begun, if it has. */

@@ -175,14 +175,14 @@ export class AddedVectors implements AddedCells {
     if (scratch === this.#ownScratch) return work();
     const bytes = this.#usesKeys[column - this.firstColumn] ? CHARACTER_TRAITS - MARKS : ROW_CAPACITY;
     const saved = this.#savedState.reserve(bytes);
-    kernel.bytes.copyWithin(saved, MARKS, MARKS + bytes);
+    kernel.copyWithin(saved, MARKS, MARKS + bytes);
     kernel.clearAllMarks();
     kernel.scratch = this.#ownScratch;
     try {
       return work();
     } finally {
       kernel.scratch = scratch;
-      kernel.bytes.copyWithin(MARKS, saved, saved + bytes);
+      kernel.copyWithin(MARKS, saved, saved + bytes);
     }
   }
 }

@@ -147,7 +147,7 @@ export class Evaluator implements Operands {
     else if (batch.count > 0) {
       const { address } = this.#vector(batch, source, source.style.type, to);
       const bytes = (batch.lastRow + 1) * VALUE_BYTES;
-      if (address !== to) this.#kernel.bytes.copyWithin(to, address, address + bytes);
+      if (address !== to) this.#kernel.copyWithin(to, address, address + bytes);
     }
   }
 

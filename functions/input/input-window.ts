@@ -73,7 +73,7 @@ export class InputWindow {
     const useful = Math.max(0, this.#likelyEnd - this.position) + OVERRUN_BYTES;
     const wanted = Math.max(Math.min(this.#readBytes, useful), 2 * held);
     const address = this.#region.reserve(wanted);
-    this.#kernel.bytes.copyWithin(address, this.start, this.end);
+    this.#kernel.copyWithin(address, this.start, this.end);
     const target = this.#kernel.bytes.subarray(address + held, address + wanted);
     const got = await (this.#source as ByteReader).read(target);
     this.start = address;

@@ -1,9 +1,8 @@
-import { fillBytes } from '../bulk-bytes.ts';
-
 interface KernelMemory {
   readonly bytes: Buffer;
   readonly words: Uint32Array;
   allocate(bytes: number): number;
+  fill(byte: number, start: number, end: number): void;
 }
 
 /**
@@ -40,7 +39,7 @@ export class Area {
   }
 
   clear(): this {
-    fillBytes(this.content, 0);
+    this.#kernel.fill(0, this.address, this.address + this.size);
     return this;
   }
 }

@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { copyBytes, copyOf, fillBytes } from '../bulk-bytes.ts';
+import { copyBytes, copyOf } from '../bulk-bytes.ts';
 import { RowsiftError } from '../errors.ts';
 import { GIB, MIB } from '../limits.ts';
 import { kernelBytes } from './kernel-bytes.ts';
@@ -124,6 +124,16 @@ export class Kernel {
     return address;
   }
 
+  /** In place of `bytes.fill`, which is slow in a shared memory. */
+  fill(byte: number, start: number, end: number): void {
+    this.call.fillMemory(byte, start, end);
+  }
+
+  /** In place of `bytes.copyWithin`, likewise. */
+  copyWithin(to: number, start: number, end: number): void {
+    this.call.copyMemory(to, start, end);
+  }
+
   /** Stores a list of 32-bit numbers, and returns its address. */
   storeNumbers(numbers: ArrayLike<number>): number {
     const address = this.allocate(4 * numbers.length);
@@ -169,7 +179,7 @@ export class Kernel {
 
   /** Of all rows, selected or not. */
   clearAllMarks(): void {
-    fillBytes(this.bytes, 0, MARKS, MARKS + ROW_CAPACITY);
+    this.fill(0, MARKS, MARKS + ROW_CAPACITY);
   }
 
   /** For work on rows of its own while a batch is waiting, whose selection and marks it would overwrite. */

@@ -6,6 +6,7 @@ const MAX_SPARE_BYTES = 512 * MIB;
 interface KernelMemory {
   readonly bytes: Buffer;
   allocate(bytes: number): number;
+  copyWithin(to: number, start: number, end: number): void;
 }
 
 /** A stretch of the kernel's memory that moves when it must grow. */
@@ -24,7 +25,7 @@ export class Region {
       // The old stretch is not reused, so growing by much keeps the waste small. Room left untouched is free.
       this.#capacity = Math.min(Math.max(Math.ceil(1.25 * bytes), 4 * this.#capacity), bytes + MAX_SPARE_BYTES);
       const moved = this.#kernel.allocate(this.#capacity);
-      this.#kernel.bytes.copyWithin(moved, this.address, this.address + keptBytes);
+      this.#kernel.copyWithin(moved, this.address, this.address + keptBytes);
       this.address = moved;
     }
     return this.address;

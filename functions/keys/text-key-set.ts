@@ -1,8 +1,6 @@
 /* The key set of every `match` but "ip". `kernel/assembly/keys/key-search.ts` says how it is searched. */
-
 import { HashTable, slotsFor } from '../batch/hash-table.ts';
 import { KeyColumns } from '../batch/key-columns.ts';
-import { fillBytes } from '../bulk-bytes.ts';
 import { Area } from '../kernel/area.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import {
@@ -115,7 +113,8 @@ export class TextKeySet {
     if (!needsIndex) table.finishSet();
     else {
       table.addEmptyFilter();
-      fillBytes(this.allocateIndex(slotsFor(call.fillLooseFilter(fields.update()) >>> 0)), 0);
+      const { length } = this.allocateIndex(slotsFor(call.fillLooseFilter(fields.update()) >>> 0));
+      table.kernel.fill(0, this.index.address, this.index.address + length);
       this.traits.hasOtherSpellings = call.fillIndex(fields.update()) !== 0;
     }
   }

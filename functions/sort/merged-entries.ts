@@ -91,7 +91,7 @@ class Cursors {
     if (size > source.bufferBytes) source.large = this.#freeRegions.pop() ?? new Region(kernel);
     const start = source.large?.reserve(size) ?? source.buffer;
     const at = kernel.words[(cursor + CURSOR_AT) / 4];
-    kernel.bytes.copyWithin(start, at, at + held);
+    kernel.copyWithin(start, at, at + held);
     const wanted = Math.min(size - held, source.unreadBytes);
     const got = await source.reader.read(kernel.bytes.subarray(start + held, start + held + wanted));
     if (got < wanted) throw shorterThanRecorded();

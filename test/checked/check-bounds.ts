@@ -61,6 +61,14 @@ Kernel.prototype.allocate = function allocateWithGap(bytes) {
   return address;
 };
 
+// Through the checks, a byte at a time, these would take most of a test's time.
+Kernel.prototype.fill = function fillUnchecked(...range) {
+  this.bytes.fill(...range);
+};
+Kernel.prototype.copyWithin = function copyUnchecked(...range) {
+  this.bytes.copyWithin(...range);
+};
+
 /** A region allocates more than it is asked for, but only what was asked for may be touched. */
 Region.prototype.reserve = function reserveExactly(bytes, keptBytes) {
   growing = this;

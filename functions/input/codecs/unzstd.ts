@@ -95,12 +95,10 @@ class SlidingWindow implements ZstdTarget {
       throw new ZstdFault(`needs a window above the limit of ${MAX_WINDOW_BYTES / MIB} MiB (--long=27)`);
     if (this.end - this.at >= MAX_BLOCK_BYTES) return;
     // The checksum needs the last bytes too, however small the window. Sliding seldom keeps the copying cheap.
-    const needed = Math.min(this.at - this.start, windowBytes + MAX_BLOCK_BYTES);
-    // A shared memory is copied by words only from one aligned address to another.
-    const kept = needed + ((this.at - needed) % 8);
+    const kept = Math.min(this.at - this.start, windowBytes + MAX_BLOCK_BYTES);
     const bytes = windowBytes + Math.min(windowBytes, MAX_WINDOW_BYTES / 4) + MIB;
     this.start = this.#region.reserve(bytes);
-    this.#kernel.bytes.copyWithin(this.start, this.at - kept, this.at);
+    this.#kernel.copyWithin(this.start, this.at - kept, this.at);
     [this.at, this.given, this.end] = [this.start + kept, this.start + kept, this.start + bytes];
   }
 }

@@ -138,8 +138,8 @@ function unpackBlock(
       ? call.unpackZstdBlock(decoder, start, start + bytes, history, at, toEnd) >>> 0
       : at + bytes;
   check(end !== 0 && end <= toEnd && kind <= COMPRESSED_BLOCK);
-  if (kind === RAW_BLOCK) kernel.bytes.copyWithin(at, start, start + bytes);
-  else if (kind === REPEATED_BYTE) kernel.bytes.fill(kernel.bytes[start], at, end);
+  if (kind === RAW_BLOCK) kernel.copyWithin(at, start, start + bytes);
+  else if (kind === REPEATED_BYTE) kernel.fill(kernel.bytes[start], at, end);
   if (frame.hasChecksum)
     frame.unhashedBytes = end - (call.hashZstdStripes(decoder, at - frame.unhashedBytes, end) >>> 0);
   frame.unpackedBytes += end - at;

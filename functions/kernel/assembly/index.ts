@@ -1,3 +1,4 @@
+export { copyMemory, fillMemory } from './bulk-memory';
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
   countLineEnds,

@@ -1,5 +1,4 @@
 /* Copies the entries of some rows from a column chunk to one that is being written: levels and values as they are stored. */
-import { fillBytes } from '../../../bulk-bytes.ts';
 import { BATCH_ROWS } from '../../../kernel/memory-map.ts';
 import { MIB } from '../../../limits.ts';
 import type { ChunkWriter } from '../../../parquet/chunk-writer.ts';
@@ -38,7 +37,7 @@ export async function* copyChunk(
     const start = scratch.take(2 * count + (writer.valueBytes * count || call.plainBytes(count, scalars)));
     const [repeated, values] = [start + count, start + 2 * count];
     const present = writer.leaf.definition;
-    if (definitions === 0) fillBytes(kernel.bytes, present, start, repeated);
+    if (definitions === 0) kernel.fill(present, start, repeated);
     if (repetitions !== 0) call.writeLevels(entries, count, shift, repetitions, repetitionTable, 0, repeated);
     writer.addEntries({
       valueCount:

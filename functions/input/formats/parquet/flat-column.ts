@@ -162,7 +162,7 @@ export class FlatColumn {
       const { indices } = this.#reader.decode(page);
       const start = Math.max(0, shift);
       const end = Math.min(page.rows, rowCount + shift);
-      batch.kernel.bytes.copyWithin(this.#joinedCodes + 4 * (start - shift), indices + 4 * start, indices + 4 * end);
+      batch.kernel.copyWithin(this.#joinedCodes + 4 * (start - shift), indices + 4 * start, indices + 4 * end);
     });
     return this.#joinedCodes;
   }

@@ -1,7 +1,6 @@
 /* Some groups in the kernel's memory: their keys, numbered from 0, and a row of accumulators for each. */
 
 import type { Batch } from '../../../batch/batch.ts';
-import { fillBytes } from '../../../bulk-bytes.ts';
 import { Area } from '../../../kernel/area.ts';
 import type { Kernel } from '../../../kernel/kernel.ts';
 import { KEY_SLOT_BYTES } from '../../../kernel/memory-map.ts';
@@ -81,7 +80,7 @@ export class KeyTable {
     if (needed <= this.#fields.get(at.KEYS_INDEX_BITS)) return;
     const bits = needed < SMALL_INDEX_BITS ? needed + 1 : needed;
     const index = this.#index.reserve(0, 4 << bits);
-    fillBytes(this.#kernel.bytes, 0, index, index + (4 << bits));
+    this.#kernel.fill(0, index, index + (4 << bits));
     this.#fields.set(at.KEYS_INDEX, index);
     this.#fields.set(at.KEYS_INDEX_BITS, bits);
     this.#kernel.call.indexKeys(this.address);
@@ -90,7 +89,7 @@ export class KeyTable {
   /** Makes it a table of one key, which has no columns. */
   holdEmptyKey(): void {
     this.reserveList(1);
-    fillBytes(this.#kernel.bytes, 0, this.list.address, this.list.address + KEY_SLOT_BYTES);
+    this.#kernel.fill(0, this.list.address, this.list.address + KEY_SLOT_BYTES);
     this.#fields.set(at.KEYS_COUNT, 1);
   }
 
@@ -216,7 +215,7 @@ export class Groups {
 
   #addZeros(list: GrowingList, from: number, to: number): number {
     const address = list.reserve(from, to - from);
-    fillBytes(this.kernel.bytes, 0, address + from, address + to);
+    this.kernel.fill(0, address + from, address + to);
     return address;
   }
 }

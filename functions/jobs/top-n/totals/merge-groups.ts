@@ -78,7 +78,7 @@ class GroupMerger {
     // A distinct count must know whether the next chunk starts with the value that this one ends with.
     if (at === end) {
       const copy = this.#lastEntry.reserve(end - last);
-      kernel.bytes.copyWithin(copy, last, end);
+      kernel.copyWithin(copy, last, end);
     }
     return at;
   }

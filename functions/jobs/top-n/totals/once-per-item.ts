@@ -3,7 +3,6 @@
 import type { Batch } from '../../../batch/batch.ts';
 import type { Column, Dictionary, DictionaryColumn } from '../../../batch/column.ts';
 import { type CodedRows, ItemResults } from '../../../batch/item-results.ts';
-import { fillBytes } from '../../../bulk-bytes.ts';
 import { ROW_CAPACITY, VALUE_BYTES } from '../../../kernel/memory-map.ts';
 import { WORD_BYTES } from '../../../kernel/totals-layout.ts';
 import { type Groups, ID_BYTES, KeyTable } from './groups.ts';
@@ -67,7 +66,7 @@ export class OncePerItem {
     const isKnown =
       this.#joint?.parts.length === parts.length && this.#joint.parts.every((part, place) => part === parts[place]);
     if (!isKnown) this.#joint = { size, parts };
-    fillBytes(batch.kernel.bytes, 0, this.#codes, this.#codes + ID_BYTES * (batch.lastRow + 1));
+    batch.kernel.fill(0, this.#codes, this.#codes + ID_BYTES * (batch.lastRow + 1));
     for (const column of columns)
       batch.kernel.call.joinCodes(batch.count, column.codes(), column.dictionary.size, this.#codes);
     return { dictionary: this.#joint as Dictionary, codes: () => this.#codes };
