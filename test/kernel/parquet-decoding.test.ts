@@ -77,6 +77,51 @@ test.each([...Array(33).keys()])('a bit-packed run of %i bits is read, and held 
   }
 });
 
+test('levels of one bit, in any mix of runs, give each entry with a value the next index', () => {
+  const repeated = fc.tuple(fc.nat(130), fc.nat(1)).map(([length, level]) => ({
+    bytes: [...varint(2 * length), level],
+    levels: Array(length).fill(level),
+  }));
+  const packed = fc.uint8Array({ maxLength: 20, size: 'max' }).map((bytes) => ({
+    bytes: [2 * bytes.length + 1, ...bytes],
+    levels: [...bytes].flatMap((byte) => [...Array(8).keys()].map((bit) => (byte >> bit) & 1)),
+  }));
+  fc.assert(
+    fc.property(fc.array(fc.oneof(repeated, packed)), fc.nat(7), fc.boolean(), (runs, padding, hasIndices) => {
+      const stored = runs.flatMap(({ bytes }) => bytes);
+      const all = runs.flatMap(({ levels }) => levels);
+      const levels = all.slice(0, Math.max(0, all.length - padding));
+      withKernelNow((kernel) => {
+        const [presence, to] = [kernel.allocate(all.length), kernel.allocate(4 * levels.length)];
+        const read = (bytes, count) => {
+          const start = kernel.store(Uint8Array.from(bytes));
+          return kernel.call.readPresence(start, start + bytes.length, count, presence);
+        };
+        expect(read(stored, all.length + 1)).toBe(-1);
+        expect(read([...stored, 2, 2], all.length + 1)).toBe(-1);
+        const values = levels.filter((level) => level === 1).map((_, place) => (hasIndices ? 7 * place + 3 : place));
+        expect(read(stored, levels.length)).toBe(values.length);
+        kernel.call.spreadIndices(presence, levels.length, hasIndices ? kernel.storeNumbers(values) : 0, 99_999, to);
+        const expected = levels.map((level) => (level === 1 ? values.shift() : 99_999));
+        expect([...kernel.words.subarray(to / 4, to / 4 + levels.length)]).toEqual(expected);
+      });
+    }),
+    { seed: 5, numRuns: 300 },
+  );
+});
+
+test.each([[[]], [[3]], [[1, 2, 3, 4, 5]], [[0, 1, 2, 3, 5]]])('the scalars of the rows %j are located', (rows) => {
+  const [indices, nullIndex, shift] = [[4, 0, 9, 2, 9, 1, 8, 3], 9, 2];
+  withKernelNow((kernel) => {
+    const [wanted, to] = [kernel.storeNumbers(rows), kernel.allocate(4 * rows.length)];
+    kernel.call.locateScalars(wanted, rows.length, shift, kernel.storeNumbers(indices), nullIndex, 1000, 12, to);
+    const expected = rows
+      .map((row) => indices[row + shift])
+      .map((index) => (index === nullIndex ? 0 : 1000 + 12 * index));
+    expect([...kernel.words.subarray(to / 4, to / 4 + rows.length)]).toEqual(expected);
+  });
+});
+
 const valuesIn = (kernel, values, rows) =>
   rows.map((row) =>
     kernel.bytes[values + row * VALUE_BYTES + VALUE_STATE] === STATE_MISSING
@@ -114,32 +159,43 @@ test.each([4, 8])('integers of %i bytes are read through indices with nulls, for
   );
 });
 
-test('a double is read as the decimal that JavaScript prints for it', () => {
+function expectDecimalsOf(doubles) {
+  withKernelNow((kernel) => {
+    const [writer, rows] = [new ScalarWriter(kernel), [...doubles.keys()]];
+    const first = kernel.store(bytesOf(Float64Array.from(doubles)));
+    const order = {
+      count: rows.length,
+      scalars: kernel.storeNumbers(rows.map((row) => (doubles[row] === null ? 0 : first + 8 * row))),
+      rows: writer.counting,
+      cells: kernel.allocate(rows.length * VALUE_BYTES),
+    };
+    const expected = doubles.map((double) => (Number.isFinite(double) ? new Big(double || 0).toFixed() : null));
+    const missing = writer.readValues({ kind: SCALAR_FLOAT, size: 8, scale: 0 }, order);
+    expect(valuesIn(kernel, order.cells, rows)).toEqual(expected);
+    expect(missing).toBe(expected.filter((value) => value === null).length);
+  });
+}
+
+test('a double is read as the decimal that JavaScript prints for it, among long ones and among amounts', () => {
   const withBits = (exponent, fraction) =>
     new Float64Array(BigUint64Array.of((BigInt(1023 + exponent) << 52n) | fraction).buffer)[0];
   const exponent = fc.integer({ min: -17, max: 56 });
-  const size = fc.oneof(
-    fc.tuple(exponent, fc.noBias(fc.bigInt(0n, 2n ** 52n - 1n))).map((parts) => withBits(...parts)),
+  const long = fc.tuple(exponent, fc.noBias(fc.bigInt(0n, 2n ** 52n - 1n))).map((parts) => withBits(...parts));
+  const amount = fc.noBias(fc.integer({ min: 1, max: 1e9 })).map((cents) => cents / 100);
+  const any = fc.oneof(
+    long,
     // With few bits set, a double can lie halfway between two decimals.
     fc.tuple(exponent, fc.bigInt(0n, 4095n), fc.bigInt(0n, 40n)).map(([power, few, up]) => withBits(power, few << up)),
     fc
       .tuple(fc.noBias(fc.integer({ min: 1, max: 1e9 })), fc.nat(14))
       .map(([digits, scale]) => Number(`${digits}e-${scale}`)),
   );
-  for (let seed = 0; seed < 10; seed++) {
-    const doubles = fc.sample(size, { seed, numRuns: 10_000 }).map((double, place) => (place % 3 ? double : -double));
-    withKernelNow((kernel) => {
-      const [writer, rows] = [new ScalarWriter(kernel), [...doubles.keys()]];
-      const first = kernel.store(bytesOf(Float64Array.from(doubles)));
-      const scalars = kernel.storeNumbers(rows.map((row) => first + 8 * row));
-      const order = {
-        count: rows.length,
-        scalars,
-        rows: writer.counting,
-        cells: kernel.allocate(rows.length * VALUE_BYTES),
-      };
-      expect(writer.readValues({ kind: SCALAR_FLOAT, size: 8, scale: 0 }, order)).toBe(0);
-      expect(valuesIn(kernel, order.cells, rows)).toEqual(doubles.map((double) => new Big(double).toFixed()));
-    });
+  const odd = fc.constantFrom(null, null, 0, -0, Number.NaN, 1e-10, 1e17);
+  const powersOfTwo = Array.from({ length: 78 }, (_, place) => 2 ** (place - 21));
+  for (let seed = 0; seed < 12; seed++) {
+    const usual = { arbitrary: [long, amount, any][seed % 3], weight: 8 };
+    const doubles = fc.sample(fc.oneof(usual, any, odd), { seed, numRuns: 10_000 });
+    const signed = [...doubles, ...powersOfTwo].map((double, place) => (place % 3 || !double ? double : -double));
+    expectDecimalsOf([...fc.sample(long, { seed, numRuns: seed % 2 ? 10_000 : 0 }), ...signed]);
   }
 });

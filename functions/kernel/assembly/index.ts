@@ -1,4 +1,5 @@
 export { copyMemory, fillMemory } from './bulk-memory';
+export { touched } from './cache';
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
   countLineEnds,
@@ -9,17 +10,19 @@ export {
   indexUsualRows,
   isSurelyUtf8,
   locateCells,
+  warmedCells,
 } from './csv/records';
 export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
-export { passShortCharacters } from './csv/utf8-blocks';
+export { keepOddBlocks } from './csv/utf8-blocks';
 export { spreadItemResults, storeItemResults } from './dictionaries';
 export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
 export { compareWithConstant } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
+export { calculateByClock } from './expr/times';
 export { makeJsonCells, makeJsonLines, markJsonNulls } from './json/cells';
 export { capturedBytes, capturedTwice, findNamedValues, wantJsonPaths } from './json/paths';
 export { passJsonValue, readJsonRecords, rowWithOtherMember, spannedLines } from './json/records';
@@ -47,7 +50,8 @@ export * from './totals/index';
 export { readDates } from './values/dates';
 export { addRoughly, keepRoughlyBetween, readNumbers } from './values/numbers';
 export { countInState, newTemplate, readByOutline, readShortByOutline } from './values/outlines';
-export { finishZstdHash, hashZstdStripes, startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { finishZstdHash, hashZstdStripes } from './zstd/checksum';
 
 /** Where the module's own constants end. The memory map must start past them. */
 export const constantsEnd: usize = __data_end;

@@ -15,6 +15,8 @@ export const ID_BYTES = 4;
 const MAX_LOAD = 0.65;
 /** An index smaller than this grows fourfold, since each growth enters every key again. */
 const SMALL_INDEX_BITS = 22;
+/** With fewer, the pace of new keys says little, since at first every key is new. */
+const LEAST_KEYS_TO_FORECAST = 200_000;
 const SMALL_LIST_BYTES = MIB;
 /** A whole number of 64 bits, or an accumulator, as an entry has it. */
 const MOST_PRINTED_BYTES = 32;
@@ -40,17 +42,23 @@ export class GrowingList {
   }
 }
 
+function bitsFor(keys: number): number {
+  return Math.ceil(Math.log2((keys + 1) / MAX_LOAD));
+}
+
 /** Numbers keys as they come. The kernel's `key-table.ts` says how. */
 export class KeyTable {
   readonly address: number;
   readonly list: GrowingList;
   readonly #kernel: Kernel;
   readonly #index: GrowingList;
+  readonly #mostForecastBits: number;
   readonly #fields: Area;
 
   constructor(kernel: Kernel, expectedBytes: number, words?: number) {
     this.#kernel = kernel;
     this.#index = new GrowingList(kernel, expectedBytes / 4);
+    this.#mostForecastBits = Math.floor(Math.log2(expectedBytes / 32));
     this.list = new GrowingList(kernel, expectedBytes);
     this.#fields = new Area(kernel, at.KEYS_BYTES).clear();
     this.address = this.#fields.address;
@@ -75,10 +83,17 @@ export class KeyTable {
     this.#fields.set(at.KEYS_LIST, this.list.reserve(this.#listBytes, moreKeys * this.#fields.get(at.KEYS_WIDTH)));
   }
 
-  reserveIndex(moreKeys: number): void {
-    const needed = Math.ceil(Math.log2((this.count + moreKeys + 1) / MAX_LOAD));
-    if (needed <= this.#fields.get(at.KEYS_INDEX_BITS)) return;
-    const bits = needed < SMALL_INDEX_BITS ? needed + 1 : needed;
+  /** In bytes. */
+  indexGrowthFor(moreKeys: number): number {
+    return 4 * (2 ** this.#indexBitsFor(moreKeys) - 2 ** this.#fields.get(at.KEYS_INDEX_BITS));
+  }
+
+  /** `laterKeys` is a forecast of those that will follow. */
+  reserveIndex(moreKeys: number, laterKeys: number): void {
+    let bits = this.#indexBitsFor(moreKeys);
+    if (bits === this.#fields.get(at.KEYS_INDEX_BITS)) return;
+    if (this.count > LEAST_KEYS_TO_FORECAST && Number.isFinite(laterKeys))
+      bits = Math.max(bits, Math.min(this.#mostForecastBits, bitsFor(this.count + moreKeys + laterKeys)));
     const index = this.#index.reserve(0, 4 << bits);
     this.#kernel.fill(0, index, index + (4 << bits));
     this.#fields.set(at.KEYS_INDEX, index);
@@ -96,6 +111,13 @@ export class KeyTable {
   clear(): void {
     this.#fields.set(at.KEYS_COUNT, 0);
     this.#fields.set(at.KEYS_INDEX_BITS, 0);
+  }
+
+  #indexBitsFor(moreKeys: number): number {
+    const bits = this.#fields.get(at.KEYS_INDEX_BITS);
+    const needed = bitsFor(this.count + moreKeys);
+    if (needed <= bits) return bits;
+    return needed < SMALL_INDEX_BITS ? needed + 1 : needed;
   }
 
   get #listBytes(): number {
@@ -126,9 +148,10 @@ export class Groups {
     this.layout = layout;
     this.columns = columns;
     this.keys = new KeyTable(kernel, expectedBytes);
-    this.texts = new KeyTable(kernel, expectedBytes);
+    // Each text and each spelling belongs to a key and a row, which take at least as much.
+    this.texts = new KeyTable(kernel, expectedBytes / 2);
     this.#rows = new GrowingList(kernel, expectedBytes);
-    this.#spellings = new GrowingList(kernel, expectedBytes);
+    this.#spellings = new GrowingList(kernel, expectedBytes / 2);
     this.#heap = new GrowingList(kernel, expectedBytes);
     const fields = layout.accumulators.flatMap(({ kind, offset, source, share = [0, 1] }) => [
       kind,
@@ -184,7 +207,7 @@ export class Groups {
   numberKeys(batch: Batch, table: KeyTable, keys: number, longKeyBytes: number, ids: number): void {
     this.reserveHeap(longKeyBytes);
     table.reserveList(batch.count);
-    table.reserveIndex(batch.count);
+    table.reserveIndex(batch.count, (table.count * batch.laterRows) / batch.tally.read);
     this.kernel.call.numberKeys(batch.count, this.address, table.address, keys, ids);
   }
 

@@ -1,7 +1,7 @@
 import { byteAt, ZERO } from '../bytes';
 import { powerOfTen } from './numbers';
+import { EIGHT_ZEROS } from './whole-numbers';
 
-export const EIGHT_ZEROS: u64 = 0x3030303030303030;
 const EIGHT_DIGITS: u64 = 100_000_000;
 
 /** A byte for each digit of a number below 10^8, the first lowest. It halves all parts at once: fours, pairs, digits. */
@@ -13,11 +13,16 @@ export function spreadDigits(value: u32): u64 {
   return tens | ((pairs - 10 * tens) << 8);
 }
 
-/** Pads with zeros on the left. Returns where the digits end. */
-export function writeDigits(value: u64, leastLength: u32, to: usize): usize {
+/** Zero has none. */
+export function countDigits(value: u64): u32 {
   // 1233 / 4096 is close to log10(2).
   const guess = (u32(64 - clz(value)) * 1233) >> 12;
-  const end = to + max(leastLength, guess + u32(value >= powerOfTen(guess)));
+  return guess + u32(value >= powerOfTen(guess));
+}
+
+/** Pads with zeros on the left. Returns where the digits end. */
+export function writeDigits(value: u64, leastLength: u32, to: usize): usize {
+  const end = to + max(leastLength, inline.always(countDigits(value)));
   let rest = value;
   let at = end;
   for (; at >= to + 8; rest /= EIGHT_DIGITS) {
