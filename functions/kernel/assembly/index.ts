@@ -1,3 +1,4 @@
+export { copyMemory, fillMemory } from './bulk-memory';
 export { touchedSum } from './cache';
 export { parsedEnd, parsedLineEnds } from './cells';
 export {
