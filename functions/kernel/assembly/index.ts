@@ -1,4 +1,5 @@
 export { parsedEnd, parsedLineEnds } from './cells';
+export { locateCells, warmedCells } from './csv/columns';
 export {
   countLineEnds,
   indexCrlfRows,
@@ -7,8 +8,6 @@ export {
   indexRecords,
   indexUsualRows,
   isSurelyUtf8,
-  locateCells,
-  warmedCells,
 } from './csv/records';
 export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';

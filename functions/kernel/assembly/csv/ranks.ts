@@ -6,6 +6,19 @@ export const WORD_BITS: u32 = 56;
 const EACH_BYTE: u64 = 0x0101010101010101;
 const HIGH_BITS: u64 = 0x8080808080808080;
 
+/** Where the text starts, a bit for each of its bytes, and the rank at each block. Loops copy them into variables. */
+export let base: usize = 0;
+export let bitmap: usize = 0;
+export let ranks: usize = 0;
+
+/** Lays out the index of a text from `room` on, and returns where it ends. */
+export function placeIndex(start: usize, length: u32, room: usize): usize {
+  base = start;
+  bitmap = room + 8;
+  ranks = bitmap + (length >> 3) + 16;
+  return ranks + (length >> 4) + 16;
+}
+
 export function separatorBits(bitmap: usize, offset: u32): u64 {
   return (load<u64>(bitmap + (offset >> 3)) >> u64(offset & 7)) & ((u64(1) << WORD_BITS) - 1);
 }

@@ -5,38 +5,26 @@
  */
 import { CANDIDATES, CELL_BYTES, LAST_KIND, PAIR_MASK, ROW_BOUNDS, SELECTION } from '../../memory-map';
 import { byteAt, CR, isBlank, LF, QUOTE, SPACE } from '../bytes';
-import { boundsOf, endOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
-import { locateFarCells } from './far-cells';
-import { forgetCells, keepIfWhole, recallCells } from './kept-cells';
-import { nextSeparator, rankAt, separatorBits, WORD_BITS } from './ranks';
+import { boundsOf, endOf, startOf, storeBounds, writeCounting } from '../selection';
+import { endColumns, gatherRows, startColumns } from './columns';
+import { base, bitmap, nextSeparator, placeIndex, rankAt, ranks } from './ranks';
 import { isScanDone, lineEndCount, oddBlocksEnd, sawQuote, sawQuotedLineEnd, scanStep, startScan } from './separators';
 import { areBlocksUtf8 } from './utf8-blocks';
 
 const REFUSED: i32 = -1;
 const CRLF: u16 = 0x0a0d;
-const LONG_ROW_BYTES: u32 = 160;
-/** Before this column, a walk from the row's start is short. */
-const FIRST_FAR_COLUMN: u32 = 3;
 
 /** The end of the last whole record indexed. */
 export let indexedEnd: usize = 0;
 export let indexedLineEnds: u32 = 0;
 export let listedRows: u32 = 0;
-/** Exported so that the loads which make it are not optimised away. */
-export let warmedCells: u32 = 0;
 
-let base: usize = 0;
-let bitmap: usize = 0;
-let ranks: usize = 0;
 let oddBlocks: usize = 0;
-let ranksPerRow: u32 = 0;
-/** Whether the rows are so long that a cell is slow to find, and has a cache line of its own. */
-let hasLongRows: bool = false;
 
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs half of the window's size, and
+ * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs twice the window's size, and
  * 128 bytes. `checksUtf8` readies the text for `isSurelyUtf8`.
  */
 export function indexRecords(
@@ -51,10 +39,9 @@ export function indexRecords(
   checksUtf8: bool,
 ): i32 {
   const length = u32(end - start);
-  base = start;
-  bitmap = scratch + 8;
-  ranks = bitmap + (length >> 3) + 16;
-  oddBlocks = checksUtf8 ? ranks + (length >> 4) + 16 : 0;
+  const indexEnd = placeIndex(start, length, scratch);
+  oddBlocks = checksUtf8 ? indexEnd : 0;
+  startColumns(length, width, indexEnd + (length >> 4) + 16);
   listedRows = 0;
   let endBytes: u32 = 1;
   let rows: u32 = 0;
@@ -67,6 +54,7 @@ export function indexRecords(
       endBytes === 1
         ? indexUsualRows(rows, delimiter, width, firstPairs)
         : indexCrlfRows(rows, delimiter, width, firstPairs);
+    gatherRows(rows, width + endBytes - 1);
   } while (!isScanDone(length));
 
   const found = lineEndCount;
@@ -108,12 +96,11 @@ export function indexRecords(
     rows++;
   }
   listedRows = u32(listed - CANDIDATES) >> 2;
+  if (rows > usualRows) gatherRows(rows, 0);
   writeCounting(SELECTION, rows);
   if (found > 0 && byteAt(next - 1) === CR && byteAt(next) === LF) next++;
   indexedEnd = next;
-  hasLongRows = u32(next - start) > rows * LONG_ROW_BYTES;
-  ranksPerRow = rows === usualRows ? width + endBytes - 1 : 0;
-  forgetCells(rows, scratch + (length >> 2) + 64);
+  endColumns(u32(next - start));
   indexedLineEnds = sawQuotedLineEnd ? countLineEnds(start, next) : lineEnds;
   return i32(rows);
 }
@@ -191,76 +178,6 @@ function endOfCells(rowStart: usize, count: u32): usize {
   let offset = u32(rowStart - base);
   for (let cell: u32 = 0; cell < count; cell++) offset = nextSeparator(bitmap, offset) + 1;
   return base + offset - 1;
-}
-
-/** Clears the lowest `count` of the set bits, up to seven. A loop would take longer to start than to run. */
-function withoutLowest(bits: u64, count: u32): u64 {
-  if (count === 0) return bits;
-  let left = count & 1 ? dropLowest(bits) : bits;
-  if (count & 2) left = dropLowest(dropLowest(left));
-  if (count & 4) left = dropLowest(dropLowest(dropLowest(dropLowest(left))));
-  return left;
-}
-
-function dropLowest(bits: u64): u64 {
-  return bits & (bits - 1);
-}
-
-/** Fills a cell vector for the selected rows. */
-export function locateCells(count: u32, column: u32, cells: usize): void {
-  if (!hasLongRows) locateNearCells(count, column, cells);
-  else if (count > 0 && !recallCells(count, column, cells)) {
-    if (column < FIRST_FAR_COLUMN) locateNearCells(count, column, cells);
-    else locateFarCells(count, column, cells, base, bitmap, ranks, ranksPerRow);
-    keepIfWhole(count, column, cells);
-    warmCells(count, cells);
-  }
-}
-
-/** The text has left the cache since it was scanned. This loop is so short that many of its loads are under way at once. */
-function warmCells(count: u32, cells: usize): void {
-  let sum: u32 = 0;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const bounds = boundsOf(cells, load<u32>(place));
-    sum += u32(load<u64>(startOf(bounds))) + u32(load<u64>(endOf(bounds)));
-  }
-  warmedCells = sum;
-}
-
-function locateNearCells(count: u32, column: u32, cells: usize): void {
-  const start = base;
-  const bitmapStart = bitmap;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
-    const row = load<u32>(place);
-    let offset = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
-    let cellStart = offset;
-    let bits = inline.always(separatorBits(bitmapStart, offset));
-    // One of the first cells usually ends within these bits, and then they need not be counted.
-    if (column - 1 < 8) {
-      const before = inline.always(withoutLowest(bits, column - 1));
-      const after = dropLowest(before);
-      if (after !== 0) {
-        storeBounds(cells, row, start + offset + u32(ctz(before)) + 1, start + offset + u32(ctz(after)));
-        continue;
-      }
-    }
-    if (column !== 0) {
-      let left = column;
-      for (let here = u32(popcnt(bits)); here < left; here = u32(popcnt(bits))) {
-        left -= here;
-        offset += WORD_BITS;
-        bits = inline.always(separatorBits(bitmapStart, offset));
-      }
-      for (; left > 1; left--) bits = dropLowest(bits);
-      cellStart = offset + u32(ctz(bits)) + 1;
-      bits = dropLowest(bits);
-    }
-    while (bits === 0) {
-      offset += WORD_BITS;
-      bits = inline.always(separatorBits(bitmapStart, offset));
-    }
-    storeBounds(cells, row, start + cellStart, start + offset + u32(ctz(bits)));
-  }
 }
 
 /** Stores where each of a row's first `count` cells starts, and where the next would. */

@@ -46,7 +46,10 @@ function readByKernel(bytes: Buffer, format: TableFormat) {
         texts: selected.map((row) => kernel.bytes.toString('utf8', bounds(row)[0], bounds(row)[1])),
       };
     };
+    // Once asked for, the columns of long rows are gathered by the next scan.
+    const unexpected = reader.readStrict(format, start, start + bytes.length) && batch();
     const stretch = reader.readStrict(format, start, start + bytes.length);
+    expect(stretch && batch()).toEqual(unexpected);
     const strict = stretch && { ...batch(), end: stretch.end - start, lineEnds: stretch.lineEnds };
     const copied = reader.readWithStrayQuotes(format, start, start + bytes.length);
     const mended = copied && { ...batch(), end: copied.end - start, lineEnds: copied.lineEnds };
@@ -129,23 +132,28 @@ test.each(['\n', '\r\n'])('the scan goes on from step to step, at every byte of 
   }
 });
 
-test('a column of long rows is the same each time, whichever rows were selected before', () =>
+test('a column is the same whatever was asked before, of this batch or the last', () =>
   withKernel(undefined, async (kernel) => {
-    const [reader, cells, width] = [new BatchReader(kernel), new CellVector(kernel), 7];
-    const step = fc.tuple(fc.nat(width - 1), fc.oneof(fc.constant([0, 1, 2, 3]), fc.subarray([0, 1, 2, 3])));
+    const [reader, cells] = [new BatchReader(kernel), new CellVector(kernel)];
+    const step = fc.tuple(fc.nat(12), fc.oneof(fc.constant([0, 1, 2, 3]), fc.subarray([0, 1, 2, 3])));
     const start = kernel.allocate(8192);
     fc.assert(
-      fc.property(fc.nat(40), fc.array(step, { maxLength: 20, size: 'max' }), (padding, steps) => {
-        const cellAt = (row: number, column: number) => `${row}-${column}`.padEnd(30 + padding + row);
-        const lines = [0, 1, 2, 3].map((row) => Array.from({ length: width }, (_, column) => cellAt(row, column)));
-        const size = kernel.bytes.write(`${lines.join('\n')}\n`, start);
-        reader.readStrict(tableFormat(width), start, start + size);
-        for (const [column, rows] of steps) {
-          reader.batch.select(rows);
-          cells.locate(reader.batch, column);
-          expect(rows.map((row) => cells.text(row))).toEqual(rows.map((row) => cellAt(row, column)));
-        }
-      }),
+      fc.property(
+        fc.integer({ min: 2, max: 13 }),
+        fc.nat(60),
+        fc.array(step, { maxLength: 40, size: 'max' }),
+        (width, padding, steps) => {
+          const cellAt = (row: number, column: number) => `${row}-${column}`.padEnd(padding + row);
+          const lines = [0, 1, 2, 3].map((row) => Array.from({ length: width }, (_, column) => cellAt(row, column)));
+          const size = kernel.bytes.write(`${lines.join('\n')}\n`, start);
+          reader.readStrict(tableFormat(width), start, start + size);
+          for (const [column, rows] of steps.filter(([column]) => column < width)) {
+            reader.batch.select(rows);
+            cells.locate(reader.batch, column);
+            expect(rows.map((row) => cells.text(row))).toEqual(rows.map((row) => cellAt(row, column)));
+          }
+        },
+      ),
       { seed: 5, numRuns: 300 },
     );
   }));
