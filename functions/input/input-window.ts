@@ -11,9 +11,9 @@ import type { FileFormat } from './table-sample.ts';
 const SMALLEST_READ_BYTES = 4 * KIB;
 /** How far it reads past the likely end: within what S3 is first asked for, so that no second request is needed. */
 const OVERRUN_BYTES = 256 * KIB;
-const WIDE_ROW_BYTES = 128;
+const WIDE_ROW_BYTES = 64;
 /** A usual window holds so few wide rows that the JavaScript for each batch costs more than leaving the cache does. */
-const WIDE_WINDOW = { rows: BATCH_ROWS / 2, leastBytes: 2 * WINDOW_BYTES, mostBytes: 8 * WINDOW_BYTES };
+const WIDE_WINDOW = { rows: 0.9 * BATCH_ROWS, leastBytes: 2 * WINDOW_BYTES, mostBytes: 8 * WINDOW_BYTES };
 /** Each column that a job works on may take as much room as the window. */
 const ROOM_FOR_COLUMNS = 64 * WINDOW_BYTES;
 
@@ -62,7 +62,7 @@ export class InputWindow {
 
   /** Makes later reads larger if rows of this size are wide. */
   fitRows(rowBytes: number, mostBytes: number): void {
-    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = Math.min(mostBytes, Math.floor(rowBytes) * WIDE_WINDOW.rows);
+    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = Math.min(mostBytes, Math.floor(rowBytes * WIDE_WINDOW.rows));
   }
 
   /** `likelyEnd` is about how far into the stream the scan will stop. */

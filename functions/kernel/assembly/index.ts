@@ -5,11 +5,12 @@ export {
   indexCrlfRows,
   indexedEnd,
   indexedLineEnds,
+  indexOtherRows,
   indexRecords,
   indexUsualRows,
   isSurelyUtf8,
 } from './csv/records';
-export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
+export { sawNonAscii, scanAndListBlocks, scanBareBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
 export { keepOddBlocks } from './csv/utf8-blocks';

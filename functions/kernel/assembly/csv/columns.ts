@@ -3,14 +3,15 @@
  * be a miss. So the columns that were asked of most rows in one batch are gathered during the next one's scan: their cells
  * are copied side by side. That also serves a column that a filter and a job both ask for.
  */
-import { CELL_BYTES, SELECTION } from '../../memory-map';
+import { CELL_BYTES, ROW_CAPACITY, SELECTION } from '../../memory-map';
 import { copyBytes } from '../bytes';
-import { boundsOf, copyCells, endOf, selectionEnd, startOf, storeBounds } from '../selection';
+import { boundsOf, copyCells, endOf, selectionEnd, startOf, storeBounds, writeCounting } from '../selection';
 import { locateFarCells, locateNearCells } from './locate';
 
-/** In such rows a cell is slow to find, and has a cache line of its own. */
-const LONG_ROW_BYTES: u32 = 160;
-/** Before this column, a walk from the row's start is short. */
+/** In such rows each cell of a column has a cache line of its own. */
+const LONG_ROW_BYTES: u32 = 64;
+/** In shorter rows, or before this column, a walk from the row's start is the quicker way to a cell. */
+const FAR_ROW_BYTES: u32 = 160;
 const FIRST_FAR_COLUMN: u32 = 3;
 const MOST_GATHERED: u32 = 8;
 const ASKED = memory.data(4 * MOST_GATHERED);
@@ -23,13 +24,14 @@ let askedCount: u32 = 0;
 let gatheredCount: u32 = 0;
 let rowCount: u32 = 0;
 let ranksPerRow: u32 = 0;
-let hasLongRows: bool = false;
+/** On average, in the last text that was indexed to its end. */
+let rowBytes: u32 = 0;
 /** The gathered columns' cell vectors, how many rows each has room for, and where the next copy goes. */
 let vectors: usize = 0;
 let mostRows: u32 = 0;
 let free: usize = 0;
 
-/** For a text of `length` bytes. `room` needs one and a half times that, and 16 bytes. */
+/** For a text of `length` bytes. `room` needs twice that, and 16 bytes. */
 export function startColumns(length: u32, width: u32, room: usize): void {
   gatheredCount = 0;
   for (let place: u32 = 0; place < askedCount; place++) {
@@ -38,8 +40,9 @@ export function startColumns(length: u32, width: u32, room: usize): void {
   }
   askedCount = rowCount = 0;
   vectors = room;
-  mostRows = length / (2 * MOST_GATHERED * CELL_BYTES);
-  free = room + length / 2;
+  mostRows = length / (MOST_GATHERED * CELL_BYTES);
+  free = room + length;
+  if (gatheredCount > 0) writeCounting(SELECTION, min<u32>(mostRows, ROW_CAPACITY));
 }
 
 /** Call it as the index grows to `rows`. `separators` is 0 unless every row has that many, its line end's included. */
@@ -49,21 +52,20 @@ export function gatherRows(rows: u32, separators: u32): void {
   ranksPerRow = separators;
   if (rows > mostRows) gatheredCount = 0;
   if (gatheredCount === 0) return;
-  for (let row = first; row < rows; row++) store<u32>(SELECTION + ((row - first) << 2), row);
   for (let place: u32 = 0; place < gatheredCount; place++) {
-    locateInLongRows(rows - first, load<u32>(GATHERED + (place << 2)), vectorAt(place));
+    locateInLongRows(first, rows, load<u32>(GATHERED + (place << 2)), vectorAt(place));
     free = moveCells(vectorAt(place), first, rows, free);
   }
 }
 
 export function endColumns(textBytes: u32): void {
-  hasLongRows = textBytes > rowCount * LONG_ROW_BYTES;
+  rowBytes = textBytes / max(rowCount, 1);
 }
 
 /** Fills a cell vector for the selected rows. */
 export function locateCells(count: u32, column: u32, cells: usize): void {
-  if (!hasLongRows || count === 0) {
-    locateNearCells(count, column, cells);
+  if (rowBytes < LONG_ROW_BYTES || count === 0) {
+    locateNearCells(0, count, column, cells);
     return;
   }
   if (count > rowCount / 2 && askedCount < MOST_GATHERED && placeIn(ASKED, askedCount, column) < 0) {
@@ -72,7 +74,7 @@ export function locateCells(count: u32, column: u32, cells: usize): void {
   const place = placeIn(GATHERED, gatheredCount, column);
   if (place >= 0) copyCells(count, vectorAt(place), cells);
   else {
-    locateInLongRows(count, column, cells);
+    locateInLongRows(0, count, column, cells);
     warmCells(count, cells);
   }
 }
@@ -87,9 +89,9 @@ function placeIn(list: usize, count: u32, column: u32): i32 {
   return place;
 }
 
-function locateInLongRows(count: u32, column: u32, cells: usize): void {
-  if (column < FIRST_FAR_COLUMN) locateNearCells(count, column, cells);
-  else locateFarCells(count, column, cells, ranksPerRow);
+function locateInLongRows(first: u32, count: u32, column: u32, cells: usize): void {
+  if (rowBytes < FAR_ROW_BYTES || column < FIRST_FAR_COLUMN) locateNearCells(first, count, column, cells);
+  else locateFarCells(first, count, column, cells, ranksPerRow);
 }
 
 /** Each copy keeps its separator, so that no quote follows an empty cell. Returns where the copies end. */
@@ -97,9 +99,11 @@ function moveCells(cells: usize, first: u32, rows: u32, to: usize): usize {
   let next = to;
   for (let row = first; row < rows; row++) {
     const bounds = boundsOf(cells, row);
-    const start = next;
-    next = inline.always(copyBytes(startOf(bounds), endOf(bounds) + 1, start));
-    storeBounds(cells, row, start, next - 1);
+    const length = endOf(bounds) - startOf(bounds);
+    v128.store(next, v128.load(startOf(bounds)));
+    if (length >= 16) inline.always(copyBytes(startOf(bounds) + 16, endOf(bounds) + 1, next + 16));
+    storeBounds(cells, row, next, next + length);
+    next += length + 1;
   }
   return next;
 }

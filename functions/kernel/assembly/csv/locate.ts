@@ -1,5 +1,5 @@
-/* Finds a column's cells for the selected rows, by the index of the last text that was scanned. */
-import { CELL_BYTES, ROW_BOUNDS, SELECTION } from '../../memory-map';
+/* Finds a column's cells for the selection's places from `first` up to `count`, by the index of the last text that was scanned. */
+import { CELL_BYTES, ROW_BOUNDS } from '../../memory-map';
 import { boundsOf, selectionEnd, startOf, storeBounds } from '../selection';
 import {
   base,
@@ -27,10 +27,10 @@ function dropLowest(bits: u64): u64 {
 }
 
 /** Walks the bitmap from each row's start. */
-export function locateNearCells(count: u32, column: u32, cells: usize): void {
+export function locateNearCells(first: u32, count: u32, column: u32, cells: usize): void {
   const start = base;
   const bitmapStart = bitmap;
-  for (let place: usize = SELECTION, last = selectionEnd(count); place < last; place += 4) {
+  for (let place = selectionEnd(first), last = selectionEnd(count); place < last; place += 4) {
     const row = load<u32>(place);
     let offset = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
     let cellStart = offset;
@@ -67,19 +67,19 @@ export function locateNearCells(count: u32, column: u32, cells: usize): void {
  * Goes straight to each cell by the ranks, since in long rows a walk's length cannot be predicted. `ranksPerRow` is 0 if
  * rows differ in that. Each step is a long chain of instructions, so it has a loop of its own, in which several rows overlap.
  */
-export function locateFarCells(count: u32, column: u32, cells: usize, ranksPerRow: u32): void {
+export function locateFarCells(first: u32, count: u32, column: u32, cells: usize, ranksPerRow: u32): void {
   const start = base;
   const bitmapStart = bitmap;
   const ranksStart = ranks;
   const last = selectionEnd(count);
-  for (let place: usize = SELECTION; place < last; place += 4) {
+  for (let place = selectionEnd(first); place < last; place += 4) {
     const row = load<u32>(place);
     const rowStart = u32(startOf(boundsOf(ROW_BOUNDS, row)) - start);
     const before = ranksPerRow !== 0 ? row * ranksPerRow : inline.always(rankBefore(bitmapStart, ranksStart, rowStart));
     const rank = before + column - 1;
     storeBounds(cells, row, inline.always(blockOfRank(ranksStart, rank, rowStart >> 6)), rank);
   }
-  for (let place: usize = SELECTION; place < last; place += 4) {
+  for (let place = selectionEnd(first); place < last; place += 4) {
     const cell = cells + load<u32>(place) * CELL_BYTES;
     const blockAndRank = load<u64>(cell);
     const before = inline.always(offsetOfRank(bitmapStart, ranksStart, u32(blockAndRank >> 32), u32(blockAndRank)));

@@ -11,7 +11,7 @@ import { base, bitmap, nextSeparator, placeIndex, rankAt, ranks } from './ranks'
 import { isScanDone, lineEndCount, oddBlocksEnd, sawQuote, sawQuotedLineEnd, scanStep, startScan } from './separators';
 import { areBlocksUtf8 } from './utf8-blocks';
 
-const REFUSED: i32 = -1;
+const REFUSED: u32 = -1;
 const CRLF: u16 = 0x0a0d;
 
 /** The end of the last whole record indexed. */
@@ -24,7 +24,7 @@ let oddBlocks: usize = 0;
 /**
  * Indexes and selects the whole records from `start`, a record's start, up to `end`. Returns their number, or REFUSED.
  * Each must have `cellCount` cells, those past `width` empty; or, where `cellCount` is 0, at least `width` cells.
- * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs twice the window's size, and
+ * Rows whose start is marked in `firstPairs` are listed in CANDIDATES. `scratch` needs three times the window's size, and
  * 128 bytes. `checksUtf8` readies the text for `isSurelyUtf8`.
  */
 export function indexRecords(
@@ -57,10 +57,34 @@ export function indexRecords(
     gatherRows(rows, width + endBytes - 1);
   } while (!isScanDone(length));
 
+  indexedEnd = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + endBytes;
+  indexedLineEnds = lineEndCount - rows * (endBytes - 1);
+  if (rows * endBytes < lineEndCount) {
+    rows = indexOtherRows(rows, endBytes, delimiter, width, cellCount, firstPairs);
+    if (rows === REFUSED) return REFUSED;
+    gatherRows(rows, 0);
+  }
+  writeCounting(SELECTION, rows);
+  if (lineEndCount > 0 && byteAt(indexedEnd - 1) === CR && byteAt(indexedEnd) === LF) indexedEnd++;
+  endColumns(u32(indexedEnd - start));
+  if (sawQuotedLineEnd) indexedLineEnds = countLineEnds(start, indexedEnd);
+  return i32(rows);
+}
+
+/** Takes the rest of the rows, and returns how many there are in all, or REFUSED. Exported so that it is compiled only if needed. */
+export function indexOtherRows(
+  taken: u32,
+  endBytes: u32,
+  delimiter: u32,
+  width: u32,
+  cellCount: u32,
+  firstPairs: usize,
+): u32 {
+  const start = base;
   const found = lineEndCount;
-  const usualRows = rows;
-  let lineEnds = found - rows * (endBytes - 1);
-  let next = rows === 0 ? start : endOf(boundsOf(ROW_BOUNDS, rows - 1)) + endBytes;
+  let rows = taken;
+  let lineEnds = indexedLineEnds;
+  let next = indexedEnd;
   let rankAtNext = rows * (width + endBytes - 1);
   let listed: usize = CANDIDATES + (listedRows << 2);
   for (let index = rows * endBytes; index < found; index++) {
@@ -96,13 +120,9 @@ export function indexRecords(
     rows++;
   }
   listedRows = u32(listed - CANDIDATES) >> 2;
-  if (rows > usualRows) gatherRows(rows, 0);
-  writeCounting(SELECTION, rows);
-  if (found > 0 && byteAt(next - 1) === CR && byteAt(next) === LF) next++;
   indexedEnd = next;
-  endColumns(u32(next - start));
-  indexedLineEnds = sawQuotedLineEnd ? countLineEnds(start, next) : lineEnds;
-  return i32(rows);
+  indexedLineEnds = lineEnds;
+  return rows;
 }
 
 /** These two are exported so that they are not inlined, as alone each fits in the processor's registers. */

@@ -37,6 +37,8 @@ let lastInside: u64 = 0;
 let lastQuoted: u64 = 0;
 let lastSeparators: u64 = 0;
 let lastRank: u32 = 0;
+/** Whether this text so far, and the one before it, were ASCII with no quote. */
+let mayBeBare: bool = false;
 
 /** Unless `oddBlocks` is 0, the text's UTF-8 is looked at too, and that list is begun. */
 export function startScan(delimiter: u32, oddBlocks: usize): void {
@@ -52,6 +54,7 @@ export function startScan(delimiter: u32, oddBlocks: usize): void {
   lastRank = -1;
   lastInside = lastQuoted = 0;
   nextAhead = lineEndCount = 0;
+  mayBeBare = !(sawNonAscii || sawQuote);
   sawNonAscii = sawQuote = sawQuotedLineEnd = false;
   oddBlocksEnd = oddBlocks;
 }
@@ -72,8 +75,10 @@ export function scanStep(start: usize, length: u32, bitmap: usize, ranks: usize)
   // Delimiters can follow anything and end no row, so with them after the text the last block is no special case.
   copyBytes(end, end + 64, BLOCK_PAST_END);
   copyBytes(DELIMITERS, DELIMITERS + 64, end);
+  if (mayBeBare) mayBeBare = scanBareBlocks(start, stop, bitmap, ranks);
   const isStrict =
-    listedBefore === 0 ? scanBlocks(start, stop, bitmap, ranks) : scanAndListBlocks(start, stop, bitmap, ranks);
+    mayBeBare ||
+    (listedBefore === 0 ? scanBlocks(start, stop, bitmap, ranks) : scanAndListBlocks(start, stop, bitmap, ranks));
   copyBytes(BLOCK_PAST_END, BLOCK_PAST_END + 64, end);
   if (oddBlocksEnd !== listedBefore) {
     sawNonAscii = true;
@@ -92,7 +97,69 @@ function runningParity(bits: u64): u64 {
   return parity ^ (parity << 32);
 }
 
-/** These two are exported so that they are not inlined, as the loop needs all of the processor's registers. */
+/** Returns where the list ends. The first is stored even where there is none, which spares a branch that cannot be predicted. */
+function listLineEnds(breaks: u64, offset: u32, to: usize): usize {
+  const first = u32(ctz(breaks));
+  store<u64>(to, offset + first);
+  let listed = to + (~(first >> 3) & CELL_BYTES);
+  for (let left = breaks & (breaks - 1); left !== 0; left &= left - 1) {
+    store<u64>(listed, offset + u32(ctz(left)));
+    listed += CELL_BYTES;
+  }
+  return listed;
+}
+
+/** Returns the rank after the block that lies before `ahead`. */
+function storeSeparators(separators: u64, rankBefore: u32, ahead: u32, bitmap: usize, ranks: usize): u32 {
+  const rank = rankBefore + u32(popcnt(separators));
+  store<u64>(bitmap - 8 + (ahead >> 3), separators);
+  store<u64>(ranks + (ahead >> 4), rank);
+  return rank;
+}
+
+/* The next three are exported so that they are not inlined, as each loop needs all of the processor's registers. */
+
+/** A quicker step for ASCII with no quote. If it meets anything else, it returns false and the step is still to do. */
+export function scanBareBlocks(start: usize, stop: u32, bitmap: usize, ranks: usize): bool {
+  const delimiters = v128.load(PATTERNS);
+  const quotes = v128.load(PATTERNS, 16);
+  const table = v128.load(PATTERNS, 32);
+  const firstMasks = v128.load(MASKS + 8);
+  // With a quote's bits flipped, all other ASCII is above zero.
+  let least = quotes;
+  let separators: u64 = 0;
+  let rank = lastRank;
+  let listed: usize = ROW_BOUNDS + lineEndCount * CELL_BYTES;
+  let ahead = nextAhead;
+  do {
+    const breaks = load<u64>(MASKS + 16);
+    separators = load<u64>(MASKS + 8) | breaks;
+    const a = v128.load(start + ahead);
+    const b = v128.load(start + ahead + 16);
+    const c = v128.load(start + ahead + 32);
+    const d = v128.load(start + ahead + 48);
+    least = i8x16.min_s(
+      least,
+      i8x16.min_s(
+        i8x16.min_s(v128.xor(a, quotes), v128.xor(b, quotes)),
+        i8x16.min_s(v128.xor(c, quotes), v128.xor(d, quotes)),
+      ),
+    );
+    const nibbles = inline.always(equalNibbles(a, b, c, d, delimiters));
+    v128.store(MASKS + 8, inline.always(toMasks(nibbles, inline.always(lineEndNibbles(a, b, c, d, table)))));
+    rank = inline.always(storeSeparators(separators, rank, ahead, bitmap, ranks));
+    listed = inline.always(listLineEnds(breaks, ahead - 64, listed));
+    ahead += 64;
+  } while (ahead < stop && listed < FULL_BATCH);
+
+  if (!i8x16.all_true(i8x16.gt_s(least, i8x16.splat(0)))) {
+    v128.store(MASKS + 8, firstMasks);
+    return false;
+  }
+  endStep(separators, rank, listed, ahead);
+  return true;
+}
+
 export function scanBlocks(start: usize, stop: u32, bitmap: usize, ranks: usize): bool {
   return inline.always(scan(start, stop, bitmap, ranks, false));
 }
@@ -152,17 +219,8 @@ function scan(start: usize, stop: u32, bitmap: usize, ranks: usize, listsNonAsci
     }
     separatorsBefore = separators;
 
-    store<u64>(bitmap - 8 + (ahead >> 3), separators);
-    rank += u32(popcnt(separators));
-    store<u64>(ranks + (ahead >> 4), rank);
-    // The first is stored even where there is none, which spares a branch that cannot be predicted.
-    const first = u32(ctz(breaks));
-    store<u64>(listed, offset + first);
-    listed += ~(first >> 3) & CELL_BYTES;
-    for (breaks &= breaks - 1; breaks !== 0; breaks &= breaks - 1) {
-      store<u64>(listed, offset + u32(ctz(breaks)));
-      listed += CELL_BYTES;
-    }
+    rank = inline.always(storeSeparators(separators, rank, ahead, bitmap, ranks));
+    listed = inline.always(listLineEnds(breaks, offset, listed));
     ahead += 64;
   } while (ahead < stop && listed < FULL_BATCH);
 
@@ -172,9 +230,13 @@ function scan(start: usize, stop: u32, bitmap: usize, ranks: usize, listsNonAsci
   sawQuotedLineEnd = quotedBreaks !== 0;
   lastInside = inside;
   lastQuoted = quotedBefore;
-  lastSeparators = separatorsBefore;
+  endStep(separatorsBefore, rank, listed, ahead);
+  return true;
+}
+
+function endStep(separators: u64, rank: u32, listed: usize, ahead: u32): void {
+  lastSeparators = separators;
   lastRank = rank;
   lineEndCount = u32(listed - ROW_BOUNDS) / CELL_BYTES;
   nextAhead = ahead;
-  return true;
 }

@@ -287,7 +287,7 @@ export class BatchReader {
   #index(format: TableFormat, start: number, limit: number, quoting: boolean, cellCount: number): boolean {
     this.#suspects.open(format);
     const { firstPairs } = this.#suspects;
-    const scratch = this.#scratch.reserve(2 * (limit - start) + 128);
+    const scratch = this.#scratch.reserve(3 * (limit - start) + 128);
     const delimiter = delimiterByte(format);
     const { call } = this.#kernel;
     const count = call.indexRecords(
