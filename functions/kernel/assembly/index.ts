@@ -20,6 +20,7 @@ export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBy
 export { compareWithConstant } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
+export { calculateByClock } from './expr/times';
 export { makeJsonCells, makeJsonLines, markJsonNulls } from './json/cells';
 export { capturedBytes, capturedTwice, findNamedValues, wantJsonPaths } from './json/paths';
 export { passJsonValue, readJsonRecords, rowWithOtherMember, spannedLines } from './json/records';
@@ -47,7 +48,8 @@ export * from './totals/index';
 export { readDates } from './values/dates';
 export { addRoughly, keepRoughlyBetween, readNumbers } from './values/numbers';
 export { countInState, newTemplate, readByOutline, readShortByOutline } from './values/outlines';
-export { finishZstdHash, hashZstdStripes, startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { startZstdFrame, unpackZstdBlock } from './zstd/blocks';
+export { finishZstdHash, hashZstdStripes } from './zstd/checksum';
 
 /** Where the module's own constants end. The memory map must start past them. */
 export const constantsEnd: usize = __data_end;
