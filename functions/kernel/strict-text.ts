@@ -43,6 +43,28 @@ export function cellText(bytes: Buffer, start: number, end: number): string {
   return undoubleQuotes(bytes.toString('utf8', start + 1, end - 1));
 }
 
+/** The texts of each whole row. It searches natively, which spares a short run from warming up a loop over the bytes. */
+export function* textsOfRows(text: string, delimiter: string): Generator<string[]> {
+  let cells: string[] = [];
+  for (let start = 0, lineEnd = -1; ; ) {
+    const isQuoted = text[start] === '"';
+    let end = start;
+    while (text[end] === '"') {
+      end = text.indexOf('"', end + 1) + 1;
+      if (end === 0) return;
+    }
+    if (lineEnd < end) lineEnd = text.indexOf('\n', end);
+    if (lineEnd < 0) return;
+    const length = text.slice(end, lineEnd).indexOf(delimiter);
+    end = length < 0 ? lineEnd : end + length;
+    cells.push(isQuoted ? undoubleQuotes(text.slice(start + 1, end - 1)) : text.slice(start, end));
+    start = end + 1;
+    if (end < lineEnd) continue;
+    yield cells;
+    cells = [];
+  }
+}
+
 /** Steps through rows of strict text, each of which ends in LF. */
 export class StrictRows {
   readonly bytes: Buffer;
