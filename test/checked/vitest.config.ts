@@ -4,7 +4,11 @@ import { offlineEnvironment } from '../offline-environment.ts';
 
 export default defineConfig({
   test: {
-    include: ['test/{checked,differential,fuzz,kernel}/**/*.test.ts', 'test/keys/{matching,typed-keys}.test.ts'],
+    include: [
+      'test/{checked,differential,fuzz,kernel}/**/*.test.ts',
+      'test/input/formats/csv/scan/two-scanners.test.ts',
+      'test/keys/{matching,typed-keys}.test.ts',
+    ],
     // It grows the kernel past 2 GiB, to test the host's side.
     exclude: ['test/kernel/large-memory.test.ts'],
     globalSetup: 'test/checked/instrument-kernel.ts',
