@@ -1,18 +1,18 @@
 export { copyMemory, fillMemory } from './bulk-memory';
 export { touchedSum } from './cache';
 export { parsedEnd, parsedLineEnds } from './cells';
+export { locateCells, warmedCells } from './csv/columns';
 export {
   countLineEnds,
   indexCrlfRows,
   indexedEnd,
   indexedLineEnds,
+  indexOtherRows,
   indexRecords,
   indexUsualRows,
   isSurelyUtf8,
-  locateCells,
-  warmedCells,
 } from './csv/records';
-export { sawNonAscii, scanAndListBlocks, scanBlocks } from './csv/separators';
+export { sawNonAscii, scanAndListBlocks, scanBareBlocks, scanBlocks } from './csv/separators';
 export { quoteStrayCells, strayCells } from './csv/stray-quotes';
 export { findJoinedRows, findRepeatsAndComments, mayRepeatTop } from './csv/suspects';
 export { keepOddBlocks } from './csv/utf8-blocks';
