@@ -36,6 +36,8 @@ export class AddedVectors implements AddedCells {
   #isSure: boolean[] | undefined;
   /** For each added column, whether computing it looks keys up in a table. */
   #usesKeys: boolean[] = [];
+  /** The columns of the batch at hand that have been asked for. */
+  #made: Column[] = [];
   /** The cell vectors whose size the batch has been told. */
   readonly #measured = new Set<Vector>();
   readonly #savedState: Region;
@@ -72,15 +74,23 @@ export class AddedVectors implements AddedCells {
     batch.added = this.#columns.length > 0 ? this : undefined;
     batch.addedBytes = batch.largestAddedBytes = 0;
     if (!batch.added) return;
+    this.#made = [];
     this.#measured.clear();
     this.#evaluator.startBatch();
     this.#picks.startBatch();
   }
 
   column(batch: Batch, column: number): Column {
-    const evaluator = this.#evaluator;
-    const { formula, style, lookup, text } = this.#columns[column - this.firstColumn];
+    const place = column - this.firstColumn;
+    const { lookup } = this.#columns[place];
     if (lookup) return (this.lookUp as NonNullable<typeof this.lookUp>)(batch, lookup);
+    this.#made[place] ??= this.#make(batch, column);
+    return this.#made[place];
+  }
+
+  #make(batch: Batch, column: number): Column {
+    const evaluator = this.#evaluator;
+    const { formula, style, text } = this.#columns[column - this.firstColumn];
     const cells = (): number => this.#cellsOf(batch, column);
     const markNulls = (): void => {
       const hasValues = formula?.gives === 'values';

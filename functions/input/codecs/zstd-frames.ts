@@ -137,6 +137,14 @@ export function* unpackFrame(kernel: Kernel, decoder: number, target: ZstdTarget
   if (!frame) return;
   ALPHABETS.forEach((alphabet, place) => void kernel.bytes.set(alphabet, decoder + place * ALPHABET_BYTES));
   kernel.call.startZstdFrame(decoder);
+  yield* unpackBlocks(kernel, decoder, frame, target);
+  check(frame.unpackedBytes === (frame.statedBytes ?? frame.unpackedBytes));
+  if (!frame.hasChecksum) return;
+  const checksum = kernel.call.finishZstdHash(decoder, target.at - frame.unhashedBytes, target.at, frame.unpackedBytes);
+  check(numberAt(kernel, yield 4, 4) === checksum >>> 0);
+}
+
+function* unpackBlocks(kernel: Kernel, decoder: number, frame: Frame, target: ZstdTarget): Reader<void> {
   for (let head = 0; (head & LAST_BLOCK) === 0; ) {
     head = numberAt(kernel, yield 3, 3);
     const kind = (head >> 1) & 3;
@@ -144,10 +152,6 @@ export function* unpackFrame(kernel: Kernel, decoder: number, target: ZstdTarget
     check(bytes <= MAX_BLOCK_BYTES);
     unpackBlock(kernel, decoder, frame, { kind, bytes, start: yield kind === REPEATED_BYTE ? 1 : bytes }, target);
   }
-  check(frame.unpackedBytes === (frame.statedBytes ?? frame.unpackedBytes));
-  if (!frame.hasChecksum) return;
-  const checksum = kernel.call.finishZstdHash(decoder, target.at - frame.unhashedBytes, target.at, frame.unpackedBytes);
-  check(numberAt(kernel, yield 4, 4) === checksum >>> 0);
 }
 
 function unpackBlock(

@@ -152,7 +152,10 @@ export function writeScalarCells(
       storeBounds(cells, row, 0, 0);
       continue;
     }
-    let end = inline.always(writeScalar(scalar, kind, size, scale, powers, at));
+    let end =
+      kind === SCALAR_SIGNED
+        ? writeDecimal(signedAt(scalar, size), scale, at)
+        : writeScalar(scalar, kind, size, scale, powers, at);
     if (isUtc) end = writeByte(LETTER_Z, end);
     // Of the floats, NaN and the infinities are no JSON numbers, and only they end in a letter.
     if (asJson && (kind > SCALAR_FLOAT || (kind === SCALAR_FLOAT && byteAt(end - 1) - ZERO > 9))) {

@@ -110,7 +110,7 @@ export function writeEntries(
     let part = recipe;
     for (; load<u32>(part) !== PART_KEY_END; part += PART_BYTES) {
       if (load<u32>(part) === PART_COPY) end = copyCell(load<u32>(part, 4), row, end);
-      else end = inline.always(writeKeyPart(part, row, end));
+      else end = writeKeyPart(part, row, end);
     }
     const keyEnd = end;
     if (limitLength !== 0 && compareKeys(key, limit, min(keyEnd - key, limitLength)) >= i32(keepEqual)) continue;
