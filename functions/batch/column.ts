@@ -25,6 +25,11 @@ interface Readable {
    * for below, equal and above, a byte each.
    */
   compareDoubles?(bound: number, verdicts: number, to: number): void;
+  /**
+   * For stored strings: marks those that are null or have no bytes, with no cells made. Returns false if another may be
+   * only white space.
+   */
+  markEmptyStrings?(): boolean;
   /** Marks the rows that are null or absent, which an empty text is not. A format that has no nulls leaves it out. */
   markNulls?(): void;
   /** What the file says that the column holds, whatever the kind. Delimited text, logs, lists and structs leave it out. */

@@ -13,6 +13,7 @@ import { CONTAINS, ENDS_WITH, STARTS_WITH } from '../kernel/operations.ts';
 import type { Operation } from '../schema/functions.ts';
 import { valueSpelling } from '../values/value-spelling.ts';
 import type { Formula } from './added-column.ts';
+import { storedColumn } from './stored-tests.ts';
 
 /** Texts that a job lists, which cells are compared with as they are with keys. Make it between batches. */
 export class ListedTexts {
@@ -118,6 +119,7 @@ export class ListTests {
       // The first byte mostly tells, where a key would take them all.
       const key = new KeyCells(kernel);
       return (batch, column) => {
+        if (storedColumn(batch, column)?.markEmptyStrings?.()) return;
         key.locate(batch, column);
         key.markEmpty(batch);
       };

@@ -1,18 +1,16 @@
 /* How each kind of formula is computed for the selected rows, given a way to get its operands. */
-import Big from 'big.js';
 import type { Batch } from '../batch/batch.ts';
 import type { ValueColumn } from '../batch/vectors.ts';
 import type { Kernel } from '../kernel/kernel.ts';
-import { ABOVE, BELOW, EQUAL } from '../kernel/memory-map.ts';
 import { FALSE, TRUE, UNCHANGED, UNKNOWN, UNREADABLE } from '../kernel/operations.ts';
 import { FUNCTIONS } from '../schema/functions.ts';
 import type { Cause } from '../values/cause.ts';
-import { readValue } from '../values/values.ts';
-import { columnOf, type Formula, PASSES } from './added-column.ts';
+import { columnOf, type Formula } from './added-column.ts';
 import { KernelCalls } from './kernel-calls.ts';
 import { ListTests } from './list-tests.ts';
 import { addCauses, type Causes, NO_CAUSES, StepRunner, type Vector } from './step-runner.ts';
-import { callTwin, exactValue } from './twins.ts';
+import { storedTestFor } from './stored-tests.ts';
+import { callTwin } from './twins.ts';
 
 /* SQL's logic of true, false and unknown, on vectors of verdicts. `kernel/operations.ts` says how one is encoded. */
 
@@ -118,9 +116,9 @@ export class Steps {
     }
     if (items) return this.#listStep(formula);
     const call = this.#calls.for(formula, constants);
-    const compareDoubles = doubleComparison(formula, constants[1]);
+    const testStored = storedTestFor(formula, constants);
     return (batch, to) => {
-      if (compareDoubles?.(batch, to)) return NO_CAUSES;
+      if (testStored?.(batch, to)) return NO_CAUSES;
       const vectors: Vector[] = [];
       for (const operand of operands) vectors.push(this.#operands.operand(batch, operand));
       const causes = this.runner.run(batch, call, vectors, (values) => callTwin(formula, values), gives, to());
@@ -201,29 +199,4 @@ export class Steps {
       return causes;
     };
   }
-}
-
-/**
- * A double is read as its shortest decimal, and rounding keeps the order of numbers. So it lies from a constant as it does
- * from the double nearest to that, unless it is that very double. The comparison returns false for any other column.
- */
-function doubleComparison(
-  { operation, operands: [first, second] }: Formula,
-  constant: string | null | undefined,
-): ((batch: Batch, to: () => number) => boolean) | undefined {
-  const passes = PASSES[operation];
-  if (!passes || !constant || typeof second !== 'object' || second.style.type !== 'number') return undefined;
-  const literal = readValue(constant, second.style);
-  const bound = typeof literal === 'string' ? Number(literal) : Number.NaN;
-  if (!Number.isFinite(bound)) return undefined;
-  const atBound = [BELOW, EQUAL, ABOVE][1 + new Big(bound).cmp(exactValue(literal as string))];
-  const verdictFor = (outcome: number): number => (passes & outcome ? TRUE : FALSE);
-  const verdicts = verdictFor(BELOW) | (verdictFor(atBound) << 8) | (verdictFor(ABOVE) << 16);
-  const column = columnOf(first);
-  return (batch, to) => {
-    const isStored = column >= batch.indexedColumns && column < (batch.added?.firstColumn ?? 0);
-    const compare = isStored ? batch.column(column).compareDoubles : undefined;
-    compare?.(bound, verdicts, to());
-    return compare !== undefined;
-  };
 }

@@ -195,3 +195,30 @@ test.each(['DICTIONARY_SIZE_LIMIT 0', ''])(
     }
   },
 );
+
+test.each([
+  ['plain', 'DICTIONARY_SIZE_LIMIT 0,'],
+  ['in a dictionary', ''],
+])('strings that are %s are empty if they hold only white space', async (_, option) => {
+  const usual = ['', 'a', '"', 'é', 'я'];
+  const spaced = [' ', '\u00a0', '\u3000 ', ' a', '\u00a3', 'あ'];
+  // Only the second row group has texts that may be white space.
+  const texts = Array.from({ length: 4096 }, (_, row) => (row < 3000 ? usual : [...usual, ...spaced])[row % 12]);
+  const values = texts.map((text, row) => `(${row}, ${text === undefined ? 'NULL' : `'${text}'`})`);
+  const a = await parquetOf(`FROM (VALUES ${values}) t(i, s)`, `${option} ROW_GROUP_SIZE 2048`);
+  const derive = { absent: 's is null', empty: "s = ''", filled: "s <> ''" };
+  const job = {
+    job: 'top-n',
+    input: 'a.parquet',
+    derive,
+    by: 'i',
+    order: 'asc',
+    n: 'all',
+    select: ['i', ...Object.keys(derive)],
+  };
+  const expected = texts.map((text, row) => {
+    const isEmpty = text?.trim() === '';
+    return text === undefined ? [row, true, '', ''] : [row, isEmpty, isEmpty, !isEmpty];
+  });
+  expect((await runOnFiles({ 'a.parquet': a }, job)).result).toBe(`${[job.select, ...expected].join('\n')}\n`);
+});

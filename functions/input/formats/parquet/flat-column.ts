@@ -69,9 +69,11 @@ export class FlatColumn {
     const markNulls = (): void => this.#markNulls();
     const storedBytes = storedAs === 'binary' || storedAs === 'uuid' ? (): number => this.#storedBytes() : undefined;
     const compareDoubles = storedAs === 'float64' ? this.#compareDoubles.bind(this) : undefined;
+    const markEmptyStrings =
+      storedAs === 'string' && this.#type.size === 0 ? this.#markEmptyStrings.bind(this) : undefined;
     this.#plain = type
       ? { kind: 'values', type, cells, readValues, compareDoubles, markNulls, storedAs, storedBytes }
-      : { kind: 'text', cells, markNulls, storedAs, storedBytes };
+      : { kind: 'text', cells, markEmptyStrings, markNulls, storedAs, storedBytes };
   }
 
   /** The column as the batch at hand has it. */
@@ -133,6 +135,15 @@ export class FlatColumn {
       const { indices, nullIndex, scalars } = this.#reader.decode(page);
       this.#view.batch.kernel.call.compareDoubles(rows, count, shift, indices, nullIndex, scalars, bound, verdicts, to);
     });
+  }
+
+  #markEmptyStrings(): boolean {
+    let isSure = true;
+    this.#eachPage((page, rows, count, shift) => {
+      const { indices, nullIndex, scalars } = this.#reader.decode(page);
+      isSure &&= this.#view.batch.kernel.call.markEmptyScalars(rows, count, shift, indices, nullIndex, scalars) !== 0;
+    });
+    return isSure;
   }
 
   #markNulls(): void {

@@ -34,5 +34,5 @@ export {
 export { presenceOfLevels, readPresence, spreadIndices } from './presence';
 export { writeScalarCells } from './scalar-cells';
 export { compareDoubles, readIntegers, readScalarValues } from './scalar-values';
-export { keepOddTexts, locateBytes, rewriteTexts, surveyTexts } from './text-cells';
+export { keepOddTexts, locateBytes, markEmptyScalars, rewriteTexts, surveyTexts } from './text-cells';
 export { indexRowGroups, listFields } from './thrift';

@@ -1,11 +1,12 @@
 /* Fills cell vectors from scalars of text or other bytes. The arguments are as in `scalar-cells.ts`. */
 
+import { MARKS } from '../../memory-map';
 import { CHECK_QUOTES, HAS_NON_ASCII, HAS_QUOTE, SPELLED_PLAINLY, SPELLED_REVERSIBLY } from '../../parquet-memory-map';
 import { BACKSLASH, byteAt, CR, LF, QUOTE, SPACE } from '../bytes';
 import { escapeInCell } from '../cells';
 import { firstLanes } from '../keys/key-parts';
 import { endOf, startOf, storeBounds } from '../selection';
-import { characterLength } from '../values/utf8';
+import { characterLength, mayStartSpace } from '../values/utf8';
 import { scalarBounds } from './lists';
 import { writeByte } from './number-text';
 import { writeHex, writeThreeQuotes } from './scalar-cells';
@@ -91,6 +92,27 @@ export function locateBytes(count: u32, scalars: usize, rows: usize, cells: usiz
     bytes += length;
   }
   return f64(bytes);
+}
+
+/** As `Column.markEmptyStrings`. The arguments are as in `locateScalars`. */
+export function markEmptyScalars(
+  wanted: usize,
+  count: u32,
+  shift: i32,
+  indices: usize,
+  nullIndex: u32,
+  scalars: usize,
+): bool {
+  for (let at = wanted, end = wanted + (count << 2); at < end; at += 4) {
+    const row = load<u32>(at);
+    const index = indices === 0 ? row + shift : load<u32>(indices + ((row + shift) << 2));
+    const bounds = load<u64>(scalars + (index << 3)) & onesUnlessZero(index ^ nullIndex);
+    const isFilled = u32(onesUnlessZero(endOf(bounds) - startOf(bounds)));
+    // An empty text counts as one that starts with a letter.
+    if (inline.always(mayStartSpace((byteAt(startOf(bounds)) & isFilled) | (UPPER_A & ~isFilled)))) return false;
+    store<u8>(MARKS + row, isFilled + 1);
+  }
+  return true;
 }
 
 /** Leaves in `scalars` only the texts that fail the check and must be rewritten, and returns their size. */
