@@ -4,7 +4,7 @@ import { ValueVector } from '../batch/vectors.ts';
 import type { Fix } from '../errors.ts';
 import type { Kernel } from '../kernel/kernel.ts';
 import { CELL_BYTES, STATE_READ, VALUE_BYTES, VALUE_STATE } from '../kernel/memory-map.ts';
-import { NO_BYTE, QUOTE } from '../values/text.ts';
+import { NINE, NO_BYTE, POINT, QUOTE, SPACE, ZERO } from '../values/text.ts';
 import { kindOf, type ValueKind } from '../values/values.ts';
 
 export interface KindProbe {
@@ -23,10 +23,6 @@ export type KindNote = Partial<Record<ValueKind, true> & Record<`${KindProbe['ta
 /** By the probes' names. It is stored in receipts. */
 export type KindNotes = Record<string, KindNote>;
 
-const SPACE = 0x20;
-const POINT = 0x2e;
-const ZERO = 0x30;
-const NINE = 0x39;
 const MOST_OUTLINES = 10_000;
 /** No spelling of a missing value has more, besides spaces and quotes. */
 const MOST_NA_BYTES = 8;

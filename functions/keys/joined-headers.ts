@@ -9,7 +9,7 @@ import { HEAD_ROWS } from '../input/table-sample.ts';
 import { ROW_CAPACITY } from '../kernel/memory-map.ts';
 import { formatFix } from '../question.ts';
 import { depthOfName } from '../values/member-paths.ts';
-import { looseName, QUOTE } from '../values/text.ts';
+import { looseName, NINE, QUOTE, SPACE, ZERO } from '../values/text.ts';
 import { kindOf } from '../values/values.ts';
 import type { LostKey } from './lost-keys.ts';
 
@@ -42,9 +42,6 @@ const LEAST_SIGNS = 2;
 const MOST_NAME_BYTES = 80;
 const MOST_DIGITS = 3;
 const ID_NAME = /(?:^|[-_. ]|^[GgUu]?[Uu])[Ii][Dd]$|[a-z]I[Dd]$/;
-const SPACE = 0x20;
-const ZERO = 0x30;
-const NINE = 0x39;
 const AT = 0x40;
 const UNDERSCORE = 0x5f;
 const LETTER_A = 0x61;
