@@ -16,6 +16,8 @@ const WIDE_ROW_BYTES = 64;
 const WIDE_WINDOW = { rows: 0.9 * BATCH_ROWS, leastBytes: 2 * WINDOW_BYTES, mostBytes: 8 * WINDOW_BYTES };
 /** Each column that a job works on may take as much room as the window. */
 const ROOM_FOR_COLUMNS = 64 * WINDOW_BYTES;
+/** For the added cells that a job asks for. It is less, as each is copied again into keys and rows. */
+const ROOM_FOR_ADDED_CELLS = 16 * WINDOW_BYTES;
 
 /** The most that a window of wide rows may hold. */
 export function widestWindow({ examined, written, addedCount = 0 }: ColumnUse): number {
@@ -60,9 +62,11 @@ export class InputWindow {
     return !this.isAtEnd && this.size < Math.min(this.#readBytes, WINDOW_BYTES) / 16;
   }
 
-  /** Makes later reads larger if rows of this size are wide. */
-  fitRows(rowBytes: number, mostBytes: number): void {
-    if (rowBytes >= WIDE_ROW_BYTES) this.#readBytes = Math.min(mostBytes, Math.floor(rowBytes * WIDE_WINDOW.rows));
+  /** Makes later reads larger if rows of this size are wide. Cells from `concat` or a lookup can far outweigh their row. */
+  fitRows(rowBytes: number, addedRowBytes: number, mostBytes: number): void {
+    if (rowBytes < WIDE_ROW_BYTES) return;
+    const share = Math.max(WIDE_WINDOW.leastBytes, (ROOM_FOR_ADDED_CELLS * rowBytes) / addedRowBytes);
+    this.#readBytes = Math.floor(Math.min(mostBytes, share, rowBytes * WIDE_WINDOW.rows));
   }
 
   /** `likelyEnd` is about how far into the stream the scan will stop. */

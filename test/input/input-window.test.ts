@@ -30,3 +30,18 @@ test.each([
   const written = Array(columns).fill(0);
   expect(widestWindow({ examined: [], written, addedCount, tests: [] })).toBe(mebibytes * MIB);
 });
+
+test.each([
+  [0, 8],
+  [800, 8],
+  [1600, 4],
+  [40_000, 2],
+])('rows of 400 bytes with %i in added cells are read %i MiB at a time', (addedRowBytes, mebibytes) =>
+  withKernel(undefined, async (kernel) => {
+    const window = new InputWindow(kernel);
+    window.open({ read: async ({ length }) => length, close: () => undefined }, Number.POSITIVE_INFINITY);
+    window.fitRows(400, addedRowBytes, 8 * MIB);
+    await window.fill();
+    expect(window.size).toBe(mebibytes * MIB);
+  }),
+);

@@ -132,12 +132,13 @@ export class SpanScanner {
     const total = mayBeJoined ? lastLabelledRow(window.upTo(read.end), format) : undefined;
     const { end, lineEnds } = total === undefined ? read : reader.read(format, window.start, window.start + total);
     if (end === window.start) return this.#scanOneRecord();
-    if (lineEnds && batchShare === 1) window.fitRows((end - window.start) / lineEnds, widestWindow);
     const shift = this.#range.offset + window.position - window.start;
     reader.batch.places = { startOf: (row) => reader.originOf(row) + shift, endOf: (row) => reader.endOf(row) + shift };
-    return this.#delivery
-      .deliver(window.start, end, this.#span.lineEnds)
-      .then(() => this.#advance(end, 'record', lineEnds));
+    return this.#delivery.deliver(window.start, end, this.#span.lineEnds).then(() => {
+      if (lineEnds && batchShare === 1)
+        window.fitRows((end - window.start) / lineEnds, reader.batch.addedBytes / lineEnds, widestWindow);
+      return this.#advance(end, 'record', lineEnds);
+    });
   }
 
   get #rangeEnd(): number {
