@@ -69,12 +69,16 @@ test.each([1, 2, 3, 5, 9])('a sum of addends near %i × 10^14 goes on past 64 bi
   expect(result).toBe(`g,sum_v\na,${100_000n * whole + 99_900n}\n`);
 });
 
-const uniqueIds = await parquetOf('SELECT i * 1000003 AS id FROM range(100000) t(i)', 'ROW_GROUP_SIZE 4096');
+const uniqueIds = await parquetOf(
+  "SELECT i * 1000003 AS id, if(i = 7, 'none', id::VARCHAR) AS code FROM range(100000) t(i)",
+  'ROW_GROUP_SIZE 4096',
+);
 
 test.each([
   ['keeps its groups if all its later rows would fit', {}, 100, false],
   ['spills them if the process has no room for those', {}, 480, true],
   ['spills them if ranking them needs a sort buffer', { n: 2000 }, 100, true],
+  ['spills them if it holds a text, as later ones may be longer', { groupBy: 'code' }, 100, true],
   ['spills them if a later file has rows that it has not counted', { input: ['a.parquet', 'b.parquet'] }, 100, true],
 ])("a run's only task that has passed its usual share of memory %s", async (_, more, processMb, spills) => {
   memoryBudget.bytes = 500_000;
@@ -84,6 +88,6 @@ test.each([
     { 'a.parquet': uniqueIds, 'b.parquet': await parquetOf('SELECT 9::BIGINT AS id') },
     { job: 'top-n', input: 'a.parquet', groupBy: 'id', totals: { n: 'count(*)' }, ...more },
   );
-  expect(result).toMatch(/^id,n\n0,1\n1000003,1\n10000030,1\n/);
+  expect(result).toMatch(/^\w+,n\n0,1\n1000003,1\n10000030,1\n/);
   expect(cleared.mock.calls.length > 0).toBe(spills);
 });

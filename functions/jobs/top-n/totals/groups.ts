@@ -73,6 +73,10 @@ export class KeyTable {
     return this.#listBytes + (4 << this.#fields.get(at.KEYS_INDEX_BITS));
   }
 
+  get holdsTexts(): boolean {
+    return this.#fields.get(at.KEYS_ARE_TEXT) !== 0;
+  }
+
   /** Says how many words make a key, or with no number that keys are texts. The table must be empty. */
   holdWords(words: number | undefined): void {
     this.#fields.set(at.KEYS_WIDTH, words === undefined ? KEY_SLOT_BYTES : words * at.WORD_BYTES);
@@ -171,6 +175,10 @@ export class Groups {
 
   get count(): number {
     return this.keys.count;
+  }
+
+  get holdsTexts(): boolean {
+    return this.keys.holdsTexts || this.texts.count > 0 || this.heapBytes > 0;
   }
 
   get heapBytes(): number {

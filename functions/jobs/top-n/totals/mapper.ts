@@ -143,8 +143,8 @@ export class TotalsMapper implements Mapper {
     if (bytes <= USUAL_BUFFERS * memoryBudget.bytes) return false;
     if (!this.#isWhole) return true;
     if (bytes <= MOST_BUFFERS * memoryBudget.bytes && this.#roomBelow(ROOMY_PROCESS_MB) >= 0) return false;
-    // Ranking many groups takes a sort buffer too.
-    if (!hasFewWinners(this.#plan.rule) || this.#plan.rule.keepsTies) return true;
+    // Later texts may be of any length, and ranking many groups takes a sort buffer too.
+    if (groups.holdsTexts || !hasFewWinners(this.#plan.rule) || this.#plan.rule.keepsTies) return true;
     const laterBytes = (laterRows * bytes) / groups.count + groups.keys.indexGrowthFor(laterRows);
     return bytes + laterBytes > 2 * MOST_BUFFERS * memoryBudget.bytes || laterBytes > this.#roomBelow(FULL_PROCESS_MB);
   }
