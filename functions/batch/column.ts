@@ -34,7 +34,7 @@ interface Readable {
   markNulls?(): void;
   /** What the file says that the column holds, whatever the kind. Delimited text, logs, lists and structs leave it out. */
   readonly storedAs?: StoredType | undefined;
-  /** For `binary` and `uuid`: the address of a cell vector of the bytes as they are stored, with no quotes or escapes. */
+  /** For `binary`, `uuid` and `string`: the address of a new cell vector of the bytes as they are stored, with no quotes or escapes. */
   storedBytes?(): number;
   /** What keys are made from in its place, if only some of its cells are typed. */
   readonly asKey?: Column;

@@ -11,8 +11,8 @@ import { BATCH_ROWS, STATE_LONG, VALUE_BYTES } from '../kernel/memory-map.ts';
 import { FALSE, TRUE, UNKNOWN } from '../kernel/operations.ts';
 import type { Value } from '../schema/functions.ts';
 import { type AddedColumn, columnOf, type Form, sourcesOf } from './added-column.ts';
-import { BYTES_PER_ROW, type Causes, NO_CAUSES, Texts, type Vector } from './step-runner.ts';
-import { type Operands, type Step, Steps } from './steps.ts';
+import { BYTES_PER_ROW, type Causes, NO_CAUSES, type Step, Texts, type Vector } from './step-runner.ts';
+import { type Operands, Steps } from './steps.ts';
 import { asOperand, isCause } from './twins.ts';
 
 /** The ways in which a column can be asked for. */

@@ -41,6 +41,9 @@ export interface Vector {
   causes: Causes;
 }
 
+/** Fills the vector whose address `to` gives. It asks as late as it can, so that a long chain of steps needs few vectors. */
+export type Step = (batch: Batch, to: () => number) => Causes;
+
 export const BYTES_PER_ROW = { values: VALUE_BYTES, cells: CELL_BYTES, verdicts: 1 } as const;
 /** A region takes further texts until it holds this much. */
 const FULL_BYTES = 4 * MIB;

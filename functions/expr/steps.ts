@@ -8,8 +8,8 @@ import type { Cause } from '../values/cause.ts';
 import { columnOf, type Formula } from './added-column.ts';
 import { KernelCalls } from './kernel-calls.ts';
 import { ListTests } from './list-tests.ts';
-import { addCauses, type Causes, NO_CAUSES, StepRunner, type Vector } from './step-runner.ts';
-import { storedTestFor } from './stored-tests.ts';
+import { addCauses, type Causes, NO_CAUSES, type Step, StepRunner, type Vector } from './step-runner.ts';
+import { likeOnStoredBytes, storedTestFor } from './stored-tests.ts';
 import { callTwin } from './twins.ts';
 
 /* SQL's logic of true, false and unknown, on vectors of verdicts. `kernel/operations.ts` says how one is encoded. */
@@ -80,9 +80,6 @@ export interface Operands {
   causesOf(column: number): Causes;
 }
 
-/** Fills the vector whose address `to` gives. It asks as late as it can, so that a long chain of steps needs few vectors. */
-export type Step = (batch: Batch, to: () => number) => Causes;
-
 export class Steps {
   readonly runner: StepRunner;
   readonly verdicts: Verdicts;
@@ -117,7 +114,7 @@ export class Steps {
     if (items) return this.#listStep(formula);
     const call = this.#calls.for(formula, constants);
     const testStored = storedTestFor(formula, constants);
-    return (batch, to) => {
+    const step: Step = (batch, to) => {
       if (testStored?.(batch, to)) return NO_CAUSES;
       const vectors: Vector[] = [];
       for (const operand of operands) vectors.push(this.#operands.operand(batch, operand));
@@ -125,6 +122,8 @@ export class Steps {
       for (const vector of vectors) this.#operands.release(vector);
       return causes;
     };
+    const pattern = operation === '… like' && operands.length === 2 ? constants[1] : undefined;
+    return pattern ? likeOnStoredBytes(this.#kernel, pattern, columnOf(operands[0]), step) : step;
   }
 
   /** Each result is computed only for the rows that take it, so no other row pays for it or is spoilt by it. */

@@ -3,14 +3,19 @@ import Big from 'big.js';
 import type { Batch } from '../batch/batch.ts';
 import type { Column } from '../batch/column.ts';
 import type { ValueColumn } from '../batch/vectors.ts';
+import type { Kernel } from '../kernel/kernel.ts';
 import { ABOVE, BELOW, EQUAL } from '../kernel/memory-map.ts';
 import { FALSE, TRUE } from '../kernel/operations.ts';
 import { readValue } from '../values/values.ts';
 import { columnOf, type Formula, PASSES } from './added-column.ts';
+import { NO_CAUSES, type Step } from './step-runner.ts';
 import { exactValue } from './twins.ts';
 
 /** Fills the verdict vector whose address `to` gives, or returns false if the batch's column does not allow that. */
 type StoredTest = (batch: Batch, to: () => number) => boolean;
+
+/** Seeking a part of a pattern first pays only while at most one string in this many has it. */
+const STRINGS_PER_FIND = 16;
 
 /** Undefined for delimited text, and for an added column. */
 export function storedColumn(batch: Batch, column: number): Column | undefined {
@@ -57,5 +62,37 @@ function doubleComparison(
     const compare = storedColumn(batch, column)?.compareDoubles;
     compare?.(bound, verdicts, to());
     return compare !== undefined;
+  };
+}
+
+/** A stretch of a pattern with no wildcard, and with none of the characters in \xNN, which stands for a byte that is not UTF-8. */
+const AS_STORED = /[^%_\\x\dA-F]+/gu;
+
+/**
+ * Judges the strings whose stored bytes lack a part of a `like` pattern, which spares checking their UTF-8 and quotes. It
+ * leaves the others to `judgeRest`.
+ */
+export function likeOnStoredBytes(kernel: Kernel, pattern: string, column: number, judgeRest: Step): Step {
+  const [sought] = [...(pattern.match(AS_STORED) ?? [])].sort((a, b) => b.length - a.length);
+  if (!sought) return judgeRest;
+  let [strings, finds] = [0, 0];
+  return (batch, to) => {
+    const source = storedColumn(batch, column);
+    if (source?.storedAs !== 'string' || !source.storedBytes || finds * STRINGS_PER_FIND > strings)
+      return judgeRest(batch, to);
+    const cells = source.storedBytes();
+    source.markNulls?.();
+    kernel.call.nullMarked(batch.count, cells);
+    const list = kernel.scratch.reserve(4 * batch.count + 4 + 3 * sought.length);
+    const part = list + 4 * batch.count;
+    kernel.view.setUint32(part, kernel.writeText(sought, part + 4), true);
+    const end = kernel.call.judgeLacking(batch.count, cells, part, to(), list) >>> 0;
+    strings += batch.count;
+    finds += (end - list) / 4;
+    if (end === list) return NO_CAUSES;
+    return batch.branch(() => {
+      batch.selectListed(list, (end - list) / 4);
+      return judgeRest(batch, to);
+    });
   };
 }

@@ -222,3 +222,43 @@ test.each([
   });
   expect((await runOnFiles({ 'a.parquet': a }, job)).result).toBe(`${[job.select, ...expected].join('\n')}\n`);
 });
+
+test.each(['DICTIONARY_SIZE_LIMIT 0', ''])(
+  'like finds in stored strings what their cells show, given %j',
+  async (options) => {
+    const texts = ['say "né" twice', 'né', 'n', 'é twice', '', 'abc¿¿def', 'a%c'];
+    const a = await parquetOf(
+      `SELECT i, [${texts.map((text) => `'${text}'`)}, NULL][1 + i % 8] AS s FROM range(800) t(i)`,
+      `COMPRESSION uncompressed${options && `, ${options}`}`,
+    );
+    for (let at = a.indexOf('¿¿'); at >= 0; at = a.indexOf('¿¿')) a.write('\xffgh\xfe', at, 'latin1');
+    const PASSING = {
+      '%"né"%': [0],
+      '%né%': [0, 1],
+      n_: [1],
+      '%é tw%': [3],
+      '%c\\xFFgh%': [5],
+      '%xFE%': [5],
+      '%Fgh%': [5],
+      'a%': [5, 6],
+      '%ne%': [],
+    };
+    const derive = Object.fromEntries(
+      Object.keys(PASSING).map((pattern, place) => [`t${place}`, `s like '${pattern}'`]),
+    );
+    const job = {
+      job: 'top-n',
+      input: 'a.parquet',
+      derive,
+      by: 'i',
+      order: 'asc',
+      n: 8,
+      select: ['i', ...Object.keys(derive)],
+    };
+    const expected = [...texts, null].map((text, row) => [
+      row,
+      ...Object.values(PASSING).map((rows) => (text === null ? '' : rows.includes(row))),
+    ]);
+    expect((await runOnFiles({ 'a.parquet': a }, job)).result).toBe(`${[job.select, ...expected].join('\n')}\n`);
+  },
+);

@@ -19,7 +19,7 @@ export { keepOddBlocks } from './csv/utf8-blocks';
 export { codeIntegers, spreadItemResults, storeItemResults } from './dictionaries';
 export { calculateShort } from './expr/arithmetic';
 export { computeStep, countInfinite, keepCells, markNulls, nullMarked, sumCellBytes, writtenEnd } from './expr/compute';
-export { compareWithConstant } from './expr/conditions';
+export { compareWithConstant, judgeLacking } from './expr/conditions';
 export { changeVerdicts, fillVerdicts, joinVerdicts, judgeMarked, markVerdicts } from './expr/operands';
 export { markHolding } from './expr/texts';
 export { calculateByClock } from './expr/times';

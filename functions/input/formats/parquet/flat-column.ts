@@ -67,7 +67,7 @@ export class FlatColumn {
     const readValues = (wanted: 'number' | 'date', to: number): number | undefined =>
       wanted === type ? this.#readValues(to) : undefined;
     const markNulls = (): void => this.#markNulls();
-    const storedBytes = storedAs === 'binary' || storedAs === 'uuid' ? (): number => this.#storedBytes() : undefined;
+    const storedBytes = ['binary', 'uuid', 'string'].includes(storedAs) ? (): number => this.#storedBytes() : undefined;
     const compareDoubles = storedAs === 'float64' ? this.#compareDoubles.bind(this) : undefined;
     const markEmptyStrings =
       storedAs === 'string' && this.#type.size === 0 ? this.#markEmptyStrings.bind(this) : undefined;
