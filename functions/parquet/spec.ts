@@ -95,8 +95,9 @@ export const CHUNK_METADATA = {
   dictionaryStart: 11,
   statistics: 12,
   bloomStart: 14,
+  bloomBytes: 15,
 };
-export const BLOOM_HEADER = { bytes: 1 };
+export const BLOOM_HEADER = { bytes: 1, algorithm: 2, hash: 3, compression: 4 };
 export const COLUMN_INDEX = { least: 2, most: 3 };
 /** The member of the union for a column's order which says that its statistics follow its type. */
 export const TYPE_ORDER = 1;

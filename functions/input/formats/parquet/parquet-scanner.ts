@@ -8,6 +8,7 @@ import type { Leaf } from '../../../parquet/schema.ts';
 import { ignoreDataFault } from '../../../parquet/spec.ts';
 import { isS3, type Storage } from '../../../storage/storage.ts';
 import type { RowSink, Scanner, ScanRequest, Span } from '../../input-format.ts';
+import { ruleOutByBloomFilters } from './bloom-filters.ts';
 import type { ParquetFormat } from './columns.ts';
 import { FileBytes } from './file-bytes.ts';
 import { GroupVectors, Workspace } from './group-vectors.ts';
@@ -76,6 +77,7 @@ class GroupScan {
   }
 
   async scanGroups(groups: RowGroup[]): Promise<void> {
+    await ruleOutByBloomFilters(this.#plan, groups, this.#batch.kernel);
     const ranked = RankedGroups.of(this.#plan);
     const isSkipped = ranked && ((group: RowGroup): boolean => this.#skipIfOutranked(group, ranked));
     if (ranked && Number.isFinite(ranked.promised)) this.#sink.threshold?.promise(ranked.promised);

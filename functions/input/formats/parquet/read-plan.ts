@@ -34,6 +34,8 @@ export class ReadPlan {
   readonly format: ParquetFormat;
   readonly use: ColumnUse;
   readonly examined: Leaf[];
+  /** The row groups that something other than statistics has shown to hold no row that passes. */
+  readonly ruledOut = new Set<RowGroup>();
   readonly #columns: ReadableColumn[] = [];
   readonly #leaves: Leaf[];
   readonly #bundleBytes: number;
@@ -69,7 +71,8 @@ export class ReadPlan {
       const leaf = flatLeafOf(this.column(column));
       return leaf !== undefined && rulesOut(chunks.get(leaf) as Chunk, test, this.#orders[leaf.index] === true);
     };
-    const isRuledOut = group.rows === 0 || this.use.tests.some((test) => passesNoRow(test, isFailed));
+    const isRuledOut =
+      group.rows === 0 || this.ruledOut.has(group) || this.use.tests.some((test) => passesNoRow(test, isFailed));
     const read = this.use.ranked ? listed.filter(({ leaf }) => this.examined.includes(leaf)) : listed;
     const bytes = isRuledOut ? 0 : sumOf(read, ({ start, end }) => end - start);
     return { group, chunks: isRuledOut ? new Map() : chunks, bytes, isRuledOut };

@@ -21,7 +21,7 @@ export {
   readDeltas,
   readRuns,
 } from './encodings';
-export { clearBloomBits, hasScalar } from './leftovers';
+export { clearBloomBits, hasScalar, mayHoldAny } from './leftovers';
 export {
   countEqual,
   gatherCells,

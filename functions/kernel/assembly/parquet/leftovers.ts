@@ -1,4 +1,4 @@
-/* For telling whether a chunk's statistics and Bloom filter speak only of the values that it has. */
+/* Asks a chunk's Bloom filter about values, and tells whether it and the statistics speak only of those that the chunk has. */
 import { byteAt } from '../bytes';
 
 const PRIME_1: u64 = 0x9e3779b185ebca87;
@@ -64,22 +64,38 @@ function hashOf(start: usize, length: usize): u64 {
   return hash ^ (hash >> 32);
 }
 
-function clearBit(word: usize, hash: u64, salt: u32): void {
-  store<u32>(word, load<u32>(word) & ~(1 << ((u32(hash) * salt) >> 27)));
+/** In a split block Bloom filter, a value sets one bit in each of the eight words of one block. */
+const SALTS = memory.data<u32>([
+  0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31,
+]);
+
+function blockOf(hash: u64, filter: usize, filterBytes: usize): usize {
+  return filter + BLOCK_BYTES * usize(((hash >> 32) * u64(filterBytes / BLOCK_BYTES)) >> 32);
 }
 
-/** Clears the bits that each scalar sets in a split block Bloom filter. Any that are left were set by other values. */
+function bitOf(hash: u64, word: usize): u32 {
+  return 1 << ((u32(hash) * load<u32>(SALTS + word)) >> 27);
+}
+
+/** Clears the bits that each scalar sets. Any that are left were set by other values. */
 export function clearBloomBits(scalars: usize, count: u32, size: usize, filter: usize, filterBytes: usize): void {
   for (let place: u32 = 0; place < count; place++) {
     const hash = hashOf(scalarStart(scalars, place, size), scalarLength(scalars, place, size));
-    const block = filter + BLOCK_BYTES * usize(((hash >> 32) * u64(filterBytes / BLOCK_BYTES)) >> 32);
-    clearBit(block, hash, 0x47b6137b);
-    clearBit(block + 4, hash, 0x44974d91);
-    clearBit(block + 8, hash, 0x8824ad5b);
-    clearBit(block + 12, hash, 0xa2b7289d);
-    clearBit(block + 16, hash, 0x705495c7);
-    clearBit(block + 20, hash, 0x2df1424b);
-    clearBit(block + 24, hash, 0x9efc4947);
-    clearBit(block + 28, hash, 0x5c6bfb31);
+    const block = blockOf(hash, filter, filterBytes);
+    for (let word: usize = 0; word < BLOCK_BYTES; word += 4) {
+      store<u32>(block + word, load<u32>(block + word) & ~bitOf(hash, word));
+    }
   }
+}
+
+/** Whether all the bits of any one of the scalars are set. */
+export function mayHoldAny(scalars: usize, count: u32, size: usize, filter: usize, filterBytes: usize): bool {
+  for (let place: u32 = 0; place < count; place++) {
+    const hash = hashOf(scalars + place * size, size);
+    const block = blockOf(hash, filter, filterBytes);
+    let unset: u32 = 0;
+    for (let word: usize = 0; word < BLOCK_BYTES; word += 4) unset |= bitOf(hash, word) & ~load<u32>(block + word);
+    if (unset === 0) return true;
+  }
+  return false;
 }
