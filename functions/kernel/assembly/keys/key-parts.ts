@@ -24,6 +24,7 @@ import {
 import { BACKSLASH, byteAt, invertBytes, QUOTE, SPACE } from '../bytes';
 import { writeLongNumberKey, writeOddText } from '../host';
 import { boundsOf, endOf, mark, selectionEnd, startOf } from '../selection';
+import { countDigits } from '../values/digits';
 import { powerOfTen } from '../values/numbers';
 import { isAsciiSpace, mayStartSpace } from '../values/utf8';
 import { respell } from './spellings';
@@ -131,9 +132,7 @@ export function writeNumber(digits: i64, scale: u32, to: usize): usize {
   let head: u32 = ZERO_HEAD;
   let first19: u64 = 0;
   if (magnitude !== 0) {
-    // 1233 / 4096 is close to log10(2).
-    const guess = (u32(64 - clz(magnitude)) * 1233) >> 12;
-    const length = guess + u32(magnitude >= powerOfTen(guess));
+    const length = inline.always(countDigits(magnitude));
     head = EXPONENT_BIAS + length - 1 - scale;
     first19 = magnitude * powerOfTen(19 - length);
   }

@@ -4,6 +4,7 @@ import {
   ENTRY_ALL_BITS,
   ENTRY_FLAGS,
   ENTRY_NUMBER,
+  HASH_LANES,
   HUFFMAN_TABLE,
   LEAST_MATCH_BYTES,
   LITERAL_LENGTHS,
@@ -17,7 +18,7 @@ import {
 } from '../../zstd-layout';
 import { byteAt } from '../bytes';
 import { copyMatch } from '../parquet/codecs';
-import { startHash } from './checksum';
+import { startHash } from '../xxh64';
 import { literalsEnd, literalsStart, readLiterals } from './literals';
 import { bitsIn, lowBits, nextBits, nextState, readStates, topBits } from './tables';
 
@@ -49,7 +50,7 @@ export function startZstdFrame(decoder: usize): void {
   for (let place: usize = 0; place < 3; place++) store<u8>(decoder + place * ALPHABET_BYTES + TABLE_LOG, NO_TABLE);
   store<u16>(decoder + HUFFMAN_TABLE, 0);
   v128.store(decoder + RECENT_OFFSETS, i32x4(1, 4, 8, 0));
-  startHash(decoder);
+  startHash(decoder + HASH_LANES);
 }
 
 /** At least 57 bits of a stream, from the one at `place` up. */

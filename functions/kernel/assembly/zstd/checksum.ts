@@ -1,59 +1,11 @@
-/* XXH64 with a seed of 0, whose low half ends a zstd frame. */
+/* A zstd frame may end in the low half of its content's XXH64. */
 import { HASH_LANES } from '../../zstd-layout';
-import { byteAt } from '../bytes';
+import { finishHash, hashStripes } from '../xxh64';
 
-const PRIME_1: u64 = 0x9e3779b185ebca87;
-const PRIME_2: u64 = 0xc2b2ae3d27d4eb4f;
-const PRIME_3: u64 = 0x165667b19e3779f9;
-const PRIME_4: u64 = 0x85ebca77c2b2ae63;
-const PRIME_5: u64 = 0x27d4eb2f165667c5;
-
-function mix(lane: u64, word: u64): u64 {
-  return rotl(lane + word * PRIME_2, 31) * PRIME_1;
-}
-
-export function startHash(decoder: usize): void {
-  v128.store(decoder + HASH_LANES, i64x2(PRIME_1 + PRIME_2, PRIME_2));
-  v128.store(decoder + HASH_LANES + 16, i64x2(0, u64(0) - PRIME_1));
-}
-
-/** Takes in whole stripes of 32 bytes, and returns where the rest starts. */
 export function hashZstdStripes(decoder: usize, start: usize, end: usize): usize {
-  const lanes = decoder + HASH_LANES;
-  let a = load<u64>(lanes);
-  let b = load<u64>(lanes + 8);
-  let c = load<u64>(lanes + 16);
-  let d = load<u64>(lanes + 24);
-  let at = start;
-  for (; at + 32 <= end; at += 32) {
-    a = inline.always(mix(a, load<u64>(at)));
-    b = inline.always(mix(b, load<u64>(at + 8)));
-    c = inline.always(mix(c, load<u64>(at + 16)));
-    d = inline.always(mix(d, load<u64>(at + 24)));
-  }
-  v128.store(lanes, i64x2(a, b));
-  v128.store(lanes + 16, i64x2(c, d));
-  return at;
+  return hashStripes(decoder + HASH_LANES, start, end);
 }
 
-/** The bytes are those after the last stripe, of `total` in all. */
 export function finishZstdHash(decoder: usize, start: usize, end: usize, total: f64): u32 {
-  const lanes = decoder + HASH_LANES;
-  let hash = PRIME_5;
-  if (total >= 32) {
-    hash =
-      rotl(load<u64>(lanes), 1) +
-      rotl(load<u64>(lanes + 8), 7) +
-      rotl(load<u64>(lanes + 16), 12) +
-      rotl(load<u64>(lanes + 24), 18);
-    for (let at = lanes; at < lanes + 32; at += 8) hash = (hash ^ mix(0, load<u64>(at))) * PRIME_1 + PRIME_4;
-  }
-  hash += u64(total);
-  let at = start;
-  for (; at + 8 <= end; at += 8) hash = rotl(hash ^ mix(0, load<u64>(at)), 27) * PRIME_1 + PRIME_4;
-  for (; at + 4 <= end; at += 4) hash = rotl(hash ^ (u64(load<u32>(at)) * PRIME_1), 23) * PRIME_2 + PRIME_3;
-  for (; at < end; at++) hash = rotl(hash ^ (u64(byteAt(at)) * PRIME_5), 11) * PRIME_1;
-  hash = (hash ^ (hash >> 33)) * PRIME_2;
-  hash = (hash ^ (hash >> 29)) * PRIME_3;
-  return u32(hash ^ (hash >> 32));
+  return u32(finishHash(decoder + HASH_LANES, start, end, total));
 }
